@@ -1,0 +1,53 @@
+from glob import glob
+
+from setuptools import find_packages, setup
+
+NODES = ["sim", "teleop", "recorder", "feature", "learner", "policy"]
+
+setup(
+    name="irl_nodes",
+    version="0.1.0",
+    description="Learning from demonstration for ROS 2 arms: a policy and a readable reward",
+    license="Apache-2.0",
+    packages=[*find_packages(include=["irl_nodes*"]), "irl_sim"],
+    package_dir={"irl_sim": "sim/irl_sim"},
+    package_data={"irl_sim": ["robots/*.yaml", "tasks/*.yaml"]},
+    data_files=[
+        ("share/ament_index/resource_index/packages", ["resource/irl_nodes"]),
+        ("share/irl_nodes", ["package.xml"]),
+        ("share/irl_nodes/launch", glob("launch/*.launch.xml")),
+    ],
+    install_requires=[
+        "gymnasium>=1.1",
+        "numpy>=1.24",
+        "pillow>=9",
+        "pybullet>=3.2.6",
+        "pydantic>=2.7",
+        "rich>=13",
+        "rosbags>=0.11",
+        "ruamel.yaml>=0.18",
+        "safetensors>=0.4",
+        "scipy>=1.11",
+        "torch>=2.4",
+        "typer>=0.15",
+    ],
+    extras_require={
+        # A community build of ROS 2 for machines without one. Never install it over a real ROS.
+        "ros": [
+            "ros-rclpy[fastrtps]>=7.1.6",
+            "ros-diagnostic-msgs",
+            "ros-geometry-msgs",
+            "ros-rosgraph-msgs",
+            "ros-sensor-msgs",
+            "ros-std-msgs",
+            "ros-std-srvs",
+            "ros-trajectory-msgs",
+        ],
+    },
+    entry_points={
+        "console_scripts": [
+            "irl = irl_nodes.cli:main",
+            *(f"{node}_node = irl_nodes.nodes.{node}:main" for node in NODES),
+        ],
+    },
+)

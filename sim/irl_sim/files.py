@@ -1,0 +1,97 @@
+"""YAML files in and out of validated models, with errors that name the file and the key."""
+
+from pathlib import Path
+from typing import Annotated, Any, TypeVar
+
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    ConfigDict,
+    ValidationError,
+    ValidationInfo,
+    model_validator,
+)
+from ruamel.yaml import YAML
+from ruamel.yaml.error import MarkedYAMLError, YAMLError
+
+from irl_sim.errors import IrlError, unknown
+
+PACKAGE = Path(__file__).parent
+MAX_BYTES = 256 * 1024
+
+
+class Section(BaseModel):
+    """Part of a file: immutable, finite and strict about its keys."""
+
+    model_config = ConfigDict(frozen=True, allow_inf_nan=False)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _known_keys(cls, data: Any) -> Any:
+        for key in data if isinstance(data, dict) else ():
+            if key not in cls.model_fields:
+                raise ValueError(unknown("key", str(key), cls.model_fields))
+        return data
+
+
+Model = TypeVar("Model", bound=BaseModel)
+
+
+def beside_file(path: Path, info: ValidationInfo) -> Path:
+    """Resolve `path` against the folder of the file being read, and require that it exists."""
+    path = (info.context or {}).get("folder", Path()) / path.expanduser()
+    if not path.is_file():
+        raise ValueError(f"{path} does not exist")
+    return path.resolve()
+
+
+FileBeside = Annotated[Path, AfterValidator(beside_file)]
+
+
+def built_in(kind: str) -> list[str]:
+    """Names of the shipped files of a kind, "task" or "robot"."""
+    return sorted(path.stem for path in (PACKAGE / f"{kind}s").glob("*.yaml"))
+
+
+def locate(kind: str, name: str | Path) -> Path:
+    """The file meant by a built-in name or a path."""
+    if str(name) in built_in(kind):
+        return PACKAGE / f"{kind}s" / f"{name}.yaml"
+    path = Path(name).expanduser()
+    if not path.is_file():
+        raise IrlError(f"{unknown(kind, str(name), built_in(kind))}, or give a YAML file's path")
+    return path
+
+
+def read(model: type[Model], path: Path, **defaults: Any) -> Model:
+    """Read a YAML file as `model`. Relative paths in it start from the file's folder."""
+    if path.stat().st_size > MAX_BYTES:
+        raise IrlError(f"{path} is larger than the limit of {MAX_BYTES // 1024} kB")
+    try:
+        data = YAML(typ="safe", pure=True).load(path)
+    except MarkedYAMLError as error:
+        raise IrlError(f"{path}, line {error.problem_mark.line + 1}: {error.problem}") from None
+    except (YAMLError, RecursionError) as error:
+        raise IrlError(f"{path} is not YAML in UTF-8: {str(error).splitlines()[0]}") from None
+    if not isinstance(data, dict):
+        raise IrlError(f"{path} must hold the keys {', '.join(model.model_fields)}")
+    try:
+        return model.model_validate(defaults | data, context={"folder": path.parent})
+    except ValidationError as error:
+        raise IrlError(f"{path}: {explain(error)}") from None
+
+
+def explain(error: ValidationError) -> str:
+    """The first thing wrong, after the key that holds it."""
+    first = error.errors(include_input=False)[0]
+    key = ".".join(str(part) for part in first["loc"])
+    message = first["msg"].removeprefix("Value error, ")
+    return f"{key}: {message}" if key else message
+
+
+def write(data: dict[str, Any], path: Path) -> None:
+    """Write plain data as YAML, keys in the order given."""
+    yaml = YAML(typ="safe", pure=True)
+    yaml.sort_base_mapping_type_on_output = False  # type: ignore[assignment]
+    yaml.width = 200
+    yaml.dump(data, path)

@@ -1,0 +1,116 @@
+"""The vector that a policy sees, and the way back from it to named quantities.
+
+Positions are relative, apart from height, so what is shown in one place holds all over the table.
+"""
+
+from dataclasses import dataclass
+from itertools import combinations
+
+import numpy as np
+
+from irl_sim.robot import Robot
+from irl_sim.state import State
+from irl_sim.task import TOOL, Task
+
+# Each offset is given twice: in these units (m) to steer by, and squashed at this scale to aim by.
+COARSE, FINE = 0.2, 0.03
+
+
+class Observer:
+    """Lays a state out as float32 values of order one. `columns` says which are which."""
+
+    def __init__(self, task: Task, robot: Robot) -> None:
+        self.task, self.robot = task, robot
+        self._pairs = np.array(list(combinations(range(len(task.objects) + 1), 2))).T
+        self._movable = np.flatnonzero(task.movable)
+        self._turns = task.tool.free[3:].any()
+        offsets = 3 * self._pairs.shape[1]
+        widths = {
+            "offsets": offsets,
+            "fine_offsets": offsets,
+            "height": 1,
+            "velocity": 3,
+            "opening": 1,
+            "opening_rate": 1,
+            "held": len(self._movable),
+            "turning": 9 if self._turns else 0,
+        }
+        ends = np.cumsum(list(widths.values())).tolist()
+        self.columns = {
+            key: slice(end - width, end)
+            for (key, width), end in zip(widths.items(), ends, strict=True)
+        }
+        self.size = ends[-1]
+
+    def __call__(self, state: State) -> np.ndarray:
+        batch, gripper = state.tool.shape[:-1], self.robot.gripper
+        points = np.concatenate([state.tool[..., None, :], state.positions], -2)
+        offsets = points[..., self._pairs[1], :] - points[..., self._pairs[0], :]
+        offsets = offsets.reshape(*batch, -1)
+        parts = [
+            offsets / COARSE,
+            np.tanh(offsets / FINE),
+            (state.tool[..., 2:] - self.task.table_height) / COARSE,
+            state.velocity[..., :3] / self.robot.tool.speed,
+            np.asarray(state.opening)[..., None] / gripper.width,
+            np.asarray(state.opening_rate)[..., None].clip(-gripper.speed, gripper.speed)
+            / gripper.speed,
+            state.held[..., self._movable],
+        ]
+        if self._turns:
+            parts.append(state.velocity[..., 3:] / self.robot.tool.turn_speed)
+            parts.append(state.tool_rotation[..., :2].reshape(*batch, 6))
+        return np.concatenate(parts, -1, dtype=np.float32)
+
+
+@dataclass(frozen=True)
+class Scene:
+    """A batch of observations and actions by name, for features to read.
+
+    SI units, along the axes of the robot's base frame. A name is an object's or "tool".
+    """
+
+    observer: Observer
+    observation: np.ndarray
+    action: np.ndarray
+
+    def offset(self, a: str, b: str) -> np.ndarray:
+        """From the centre of a to the centre of b, (N, 3)."""
+        return self._from_tool(b) - self._from_tool(a)
+
+    def distance(self, a: str, b: str) -> np.ndarray:
+        return np.linalg.norm(self.offset(a, b), axis=-1)
+
+    def height(self, name: str) -> np.ndarray:
+        """Of its centre above the table."""
+        return self._part("height")[..., 0] * COARSE + self._from_tool(name)[..., 2]
+
+    def size(self, name: str) -> np.ndarray:
+        """Its bounding box, (3,); zero for the tool and for points."""
+        return np.zeros(3) if name == TOOL else np.array(self.observer.task.objects[name].extent)
+
+    def held(self, name: str) -> np.ndarray:
+        """1 where the fingers have stopped on the object, else 0."""
+        movable = [key for key, body in self.observer.task.objects.items() if body.movable]
+        if name not in movable:
+            raise ValueError(f"'{name}' cannot be held; choose from: {', '.join(movable) or 'none'}")
+        return self._part("held")[..., movable.index(name)]
+
+    @property
+    def velocity(self) -> np.ndarray:
+        """The tool's, (N, 3)."""
+        return self._part("velocity") * self.observer.robot.tool.speed
+
+    @property
+    def opening(self) -> np.ndarray:
+        """The gap between the fingers."""
+        return self._part("opening")[..., 0] * self.observer.robot.gripper.width
+
+    def _part(self, key: str) -> np.ndarray:
+        return self.observation[..., self.observer.columns[key]]
+
+    def _from_tool(self, name: str) -> np.ndarray:
+        if name == TOOL:
+            return np.zeros((*self.observation.shape[:-1], 3), np.float32)
+        first = 3 * self.observer.task.names.index(name)
+        return self._part("offsets")[..., first : first + 3] * COARSE

@@ -1,0 +1,130 @@
+"""Programs that stand in for a person at the controls, for tests and the demo.
+
+They read the task's success tests to find out what to do. Training never imports them.
+"""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from irl_sim.calls import Call
+from irl_sim.controller import shorten
+from irl_sim.errors import IrlError
+from irl_sim.state import STEP, State
+from irl_sim.task import TOOL, Task
+
+Motion = Iterator[np.ndarray]
+HOVER = 0.07  # m above an object from which the tool comes down on it
+RETRIES = 3
+
+
+@dataclass(frozen=True)
+class Manner:
+    speed: float  # m/s
+    tremor: float  # m/s, new at every step
+    drift: float = 0.0  # m/s, slowly changing
+    idle: float = 0.0  # s, on average, at each end
+    pause_rate: float = 0.0  # pauses per second
+    miss_chance: float = 0.0  # of closing the fingers above the object at first
+
+
+MANNERS = {
+    "scripted": Manner(speed=0.225, tremor=0.015),
+    "hesitant": Manner(0.075, tremor=0.01, drift=0.012, idle=2.0, pause_rate=0.2, miss_chance=0.25),
+}
+
+
+class Operator:
+    """Performs one episode. Call `command` once per `STEP`."""
+
+    def __init__(self, task: Task, manner: Manner, random: np.random.Generator) -> None:
+        self._task, self._manner, self._random = task, manner, random
+        self._is_open = task.tool.gripper != "closed"
+        self._drift = np.zeros(3)
+        self._jobs = [job for line in task.success if (job := self._job(Call.parse(line)))]
+        if not self._jobs:
+            raise IrlError(f"the scripted operators do not know how to do {task.name}")
+        self._motion = self._episode()
+
+    def command(self, state: State) -> tuple[np.ndarray, bool] | None:
+        """A twist (m/s, rad/s) and whether the gripper is open, or None when done."""
+        self._state = state
+        velocity = next(self._motion, None)
+        return None if velocity is None else (np.concatenate([velocity, np.zeros(3)]), self._is_open)
+
+    def _job(self, test: Call) -> Callable[[], Motion] | None:
+        if test.function == "rests_on":
+            return lambda: self._stack(*test.arguments)
+        if test.function == "near":
+            thing, place = test.arguments[:2]
+            if thing == TOOL:
+                return lambda: self._move(lambda: self._at(place))
+            return lambda: self._bring(thing, place)
+        return None
+
+    def _episode(self) -> Motion:
+        yield from self._wait(self._manner.idle * self._random.uniform(0.5, 1.5))
+        for job in self._jobs:
+            yield from job()
+        yield from self._wait(0.4 + self._manner.idle * self._random.uniform(0.5, 1.5))
+
+    def _bring(self, thing: str, place: str) -> Motion:
+        yield from self._pick(thing)
+        yield from self._move(lambda: self._holding(thing, self._at(place)))
+
+    def _stack(self, top: str, bottom: str) -> Motion:
+        yield from self._pick(top)
+        rise = sum(self._task.objects[name].extent[2] for name in (top, bottom)) / 2
+        lifted = self._at(top)
+        lifted[2] = self._at(bottom)[2] + rise + 0.03
+        yield from self._move(lambda: self._holding(top, lifted), tolerance=0.02)
+        yield from self._move(lambda: self._holding(top, self._at(bottom, rise + 0.03)), 0.01)
+        yield from self._move(lambda: self._holding(top, self._at(bottom, rise + 0.002)))
+        yield from self._set_gripper(is_open=True)
+        yield from self._move(lambda: self._at(top, HOVER), tolerance=0.01)
+
+    def _pick(self, thing: str) -> Motion:
+        if self._random.random() < self._manner.miss_chance:
+            too_high = self._task.objects[thing].extent[2] / 2 + 0.025
+            yield from self._move(lambda: self._at(thing, too_high))
+            yield from self._set_gripper(is_open=False)
+        for _ in range(RETRIES):
+            if not self._is_open:
+                yield from self._set_gripper(is_open=True)
+            yield from self._move(lambda: self._at(thing, HOVER), tolerance=0.02)
+            yield from self._move(lambda: self._at(thing))
+            yield from self._set_gripper(is_open=False)
+            if self._state.held[self._task.names.index(thing)]:
+                return
+
+    def _move(self, target: Callable[[], np.ndarray], tolerance: float = 0.005) -> Motion:
+        manner, random = self._manner, self._random
+        patience = 3.0 + 2 * np.linalg.norm(target() - self._state.tool) / manner.speed
+        for _ in range(round(patience / STEP)):
+            error = target() - self._state.tool
+            if np.linalg.norm(error) < tolerance:
+                return
+            self._drift += 0.1 * (random.normal(0, 4 * manner.drift, 3) - self._drift)
+            yield shorten(5 * error, manner.speed) + self._drift + random.normal(0, manner.tremor, 3)
+            if random.random() < manner.pause_rate * STEP:
+                yield from self._wait(random.uniform(0.5, 2.0))
+
+    def _set_gripper(self, is_open: bool) -> Motion:
+        self._is_open = is_open
+        yield from self._wait(3 * STEP)
+        while abs(self._state.opening_rate) > 0.01:
+            yield np.zeros(3)
+
+    def _wait(self, seconds: float) -> Motion:
+        for _ in range(round(seconds / STEP)):
+            yield np.zeros(3)
+
+    def _at(self, name: str, above: float = 0.0) -> np.ndarray:
+        if name == TOOL:
+            return self._state.tool
+        return self._state.positions[self._task.names.index(name)] + [0, 0, above]
+
+    def _holding(self, thing: str, place: np.ndarray) -> np.ndarray:
+        """Where the tool must be for the thing in its fingers to be at `place`."""
+        return place + self._state.tool - self._at(thing)

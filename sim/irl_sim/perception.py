@@ -1,0 +1,96 @@
+"""Readings to states: velocities, grasps, and the motion of objects that no camera tracks."""
+
+from collections.abc import Collection
+
+import numpy as np
+
+from irl_sim.kinematics import turn_between
+from irl_sim.robot import Robot
+from irl_sim.state import STEP, Reading, State
+from irl_sim.task import Task
+
+# How far outside an object the tool point may be in a grasp (m). Fingertips reach past that point,
+# and typed-in placements are a little off.
+GRASP_MARGIN = 0.02
+
+
+class Perception:
+    """An untracked object stays where it was first seen, follows the tool while it is held, and
+    settles on whatever is under it when released."""
+
+    def __init__(self, task: Task, robot: Robot, untracked: Collection[str] = ()) -> None:
+        self._chain, self._gripper = robot.chain, robot.gripper
+        self._sizes, self._movable, self._table = task.sizes, task.movable, task.table_height
+        unseen = task.untracked | set(untracked)
+        self._followed = [k for k in np.flatnonzero(task.movable) if task.names[k] in unseen]
+
+    def update(self, reading: Reading, previous: State | None = None, elapsed: float = STEP) -> State:
+        """The state at `reading`, taken `elapsed` seconds after `previous`; without one, at rest."""
+        tool, rotation = self._chain.pose(reading.joints)
+        positions, rotations = reading.positions, reading.rotations
+        if previous is None:
+            velocity, rate = np.zeros((*tool.shape[:-1], 6)), np.zeros_like(reading.opening)
+        else:
+            turn = turn_between(previous.tool_rotation, rotation)
+            velocity = np.concatenate([tool - previous.tool, turn], -1) / elapsed
+            rate = (reading.opening - previous.opening) / elapsed
+        gripping = self.gripping(reading.opening, rate)
+        if previous is not None and self._followed:
+            positions, rotations = self._follow(reading, previous, tool, rotation, gripping)
+        outside = np.abs(positions - tool[..., None, :]) - self._sizes / 2
+        held = gripping & (outside.max(-1) < GRASP_MARGIN)
+        if len(self._sizes) > 1:
+            distance = np.where(held, np.linalg.norm(positions - tool[..., None, :], axis=-1), np.inf)
+            held &= distance == distance.min(-1, keepdims=True)
+        return State(
+            reading.joints, reading.opening, positions, rotations,
+            tool, rotation, velocity, rate, held,
+        )  # fmt: skip
+
+    def episode(self, readings: Reading, period: float = STEP) -> State:
+        """The states of readings taken `period` seconds apart."""
+        states = [self.update(readings[0])]
+        for index in range(1, len(readings)):
+            states.append(self.update(readings[index], states[-1], period))
+        return State.stack(states)
+
+    def gripping(self, opening: np.ndarray, rate: np.ndarray) -> np.ndarray:
+        """Whether the fingers have stopped at about the width of each object, (..., K)."""
+        opening, rate = np.asarray(opening)[..., None], np.asarray(rate)[..., None]
+        narrowest = 0.5 * self._sizes[:, :2].min(-1)
+        widest = np.minimum(1.3 * self._sizes[:, :2].max(-1), 0.93 * self._gripper.width)
+        stopped = np.abs(rate) < 0.2 * self._gripper.speed
+        return self._movable & stopped & (narrowest < opening) & (opening < widest)
+
+    def _follow(
+        self,
+        reading: Reading,
+        previous: State,
+        tool: np.ndarray,
+        rotation: np.ndarray,
+        gripping: np.ndarray,
+    ) -> tuple[np.ndarray, np.ndarray]:
+        positions, rotations = reading.positions.copy(), reading.rotations.copy()
+        turn = rotation @ previous.tool_rotation.swapaxes(-1, -2)
+        for k in self._followed:
+            carried = (previous.held[..., k] & gripping[..., k])[..., None]
+            position, turned = previous.positions[..., k, :], previous.rotations[..., k, :, :]
+            moved = tool + (turn @ (position - previous.tool)[..., None])[..., 0]
+            positions[..., k, :] = np.where(carried, moved, position)
+            rotations[..., k, :, :] = np.where(carried[..., None], turn @ turned, turned)
+        for k in self._followed:
+            rest, height = self._resting_height(positions, k), positions[..., k, 2]
+            carried = previous.held[..., k] & gripping[..., k]
+            released = previous.held[..., k] & ~carried
+            # A held object that is pressed down slips in the fingers.
+            slipped = np.where(carried, np.maximum(height, rest), height)
+            positions[..., k, 2] = np.where(released, rest, slipped)
+        return positions, rotations
+
+    def _resting_height(self, positions: np.ndarray, k: int) -> np.ndarray:
+        """The height of object k's centre on the highest surface below it."""
+        offsets = positions[..., k, None, :] - positions
+        over = (np.abs(offsets[..., :2]) < self._sizes[:, :2] / 2).all(-1)
+        below = over & (offsets[..., 2] > self._sizes[:, 2] / 2)
+        tops = np.where(below, positions[..., 2] + self._sizes[:, 2] / 2, self._table)
+        return tops.max(-1) + self._sizes[k, 2] / 2

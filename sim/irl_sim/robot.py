@@ -1,0 +1,122 @@
+"""The robot profile: model, limits, and the names that its ROS driver uses. SI units."""
+
+from functools import cached_property
+from pathlib import Path
+from typing import Literal
+
+import numpy as np
+import pybullet_data
+from pydantic import Field, PositiveFloat, ValidationInfo, field_validator, model_validator
+
+from irl_sim import files
+from irl_sim.files import Section
+from irl_sim.kinematics import Chain
+
+BUNDLED = "pybullet_data://"
+MAX_TOOL_SPEED = 0.25
+
+
+class Joint(Section):
+    lower: float
+    upper: float
+    velocity: PositiveFloat
+    acceleration: PositiveFloat
+    effort: PositiveFloat
+    home: float
+
+    @model_validator(mode="after")
+    def _home_within_limits(self) -> "Joint":
+        if not self.lower <= self.home <= self.upper:
+            raise ValueError("home must lie between lower and upper")
+        return self
+
+
+class Gripper(Section):
+    """Two parallel fingers. `closed` and `open` are positions of `joint`; `mimics` copy it.
+
+    `width` is the gap between open fingers, `speed` the rate at which it changes, and `force`
+    what each finger's motor exerts.
+    """
+
+    controller: str
+    joint: str
+    mimics: tuple[str, ...] = ()
+    closed: float
+    open: float
+    width: PositiveFloat
+    speed: PositiveFloat
+    force: PositiveFloat
+
+    @model_validator(mode="after")
+    def _travels(self) -> "Gripper":
+        if self.open == self.closed:
+            raise ValueError("open and closed must differ")
+        return self
+
+    def opening(self, position: np.ndarray) -> np.ndarray:
+        """The gap between the fingers (m) at a joint position."""
+        return (position - self.closed) / (self.open - self.closed) * self.width
+
+    def position(self, opening: float) -> float:
+        """The joint position at which the fingers are `opening` metres apart."""
+        return self.closed + opening / self.width * (self.open - self.closed)
+
+
+class ToolLimits(Section):
+    """`lead` is how far the commanded tool point may run ahead of the measured one."""
+
+    speed: float = Field(MAX_TOOL_SPEED, gt=0, le=MAX_TOOL_SPEED)
+    acceleration: PositiveFloat = 2.5
+    turn_speed: PositiveFloat = 1.0
+    lead: PositiveFloat = 0.03
+
+
+class Robot(Section):
+    """A robot profile. Arrays over joints follow the order of `joints`, base to tool."""
+
+    version: Literal[1] = 1
+    name: str
+    urdf: str
+    base_frame: str
+    tool_link: str
+    controller: str
+    joint_states: str = "joint_states"
+    joints: dict[str, Joint] = Field(min_length=1)
+    gripper: Gripper
+    tool: ToolLimits = ToolLimits()
+
+    @field_validator("urdf")
+    @classmethod
+    def _find_urdf(cls, urdf: str, info: ValidationInfo) -> str:
+        return urdf if urdf.startswith(BUNDLED) else str(files.beside_file(Path(urdf), info))
+
+    @model_validator(mode="after")
+    def _fits_model(self) -> "Robot":
+        if self.chain.names != list(self.joints):
+            raise ValueError(f"joints must be, in this order: {', '.join(self.chain.names)}")
+        return self
+
+    @property
+    def urdf_path(self) -> Path:
+        return Path(self.urdf.replace(BUNDLED, f"{pybullet_data.getDataPath()}/"))
+
+    @cached_property
+    def chain(self) -> Chain:
+        return Chain(self.urdf_path, self.base_frame, self.tool_link)
+
+    @property
+    def state_names(self) -> list[str]:
+        """The joints that a state is read from: the arm's, then the gripper's."""
+        return [*self.joints, self.gripper.joint]
+
+    def per_joint(self, key: str) -> np.ndarray:
+        """One key of `Joint`, such as "home", for every joint."""
+        return np.array([getattr(joint, key) for joint in self.joints.values()])
+
+
+def load_robot(robot: "str | Path | Robot") -> Robot:
+    """Open a built-in robot by name, or a YAML file."""
+    if isinstance(robot, Robot):
+        return robot
+    path = files.locate("robot", robot)
+    return files.read(Robot, path, name=path.stem)

@@ -1,0 +1,59 @@
+"""Where episodes begin."""
+
+from itertools import combinations
+
+import numpy as np
+from scipy.spatial.transform import Rotation
+
+from irl_sim.errors import IrlError
+from irl_sim.robot import Robot
+from irl_sim.state import Reading, State
+from irl_sim.task import Task
+
+ATTEMPTS = 1000
+
+
+def draw_start(task: Task, robot: Robot, random: np.random.Generator) -> Reading:
+    """The tool and the objects anywhere in their start regions, no two solids overlapping."""
+    region = task.in_base_frame(task.tool.start)
+    tool = np.where(task.tool.free[:3], random.uniform(*region), region.mean(0))
+    joints = _upright_at(robot, tool)
+    if np.linalg.norm(robot.chain.pose(joints)[0] - tool) > 0.005:
+        raise IrlError(f"{robot.name} cannot reach {tool.round(2)}, in {task.name}'s tool.start")
+    bodies = task.objects.values()
+    regions = np.stack([task.in_base_frame(body.start) for body in bodies], axis=1)
+    yaws = random.uniform(*np.radians([body.start.yaw for body in bodies]).T)
+    rotations = Rotation.from_rotvec(np.outer(yaws, [0, 0, 1])).as_matrix()
+    halves = (np.abs(rotations) @ task.sizes[..., None])[..., 0] / 2
+    # A fixed mesh may be hollow, such as a tray with something in it.
+    solids = [
+        k for k, body in enumerate(bodies) if body.size and not (body.fixed and body.mesh)
+    ]
+    for _ in range(ATTEMPTS):
+        positions = random.uniform(*regions) + halves * [0, 0, 1]
+        if all(
+            (np.abs(positions[a] - positions[b]) > halves[a] + halves[b] - 1e-9).any()
+            for a, b in combinations(solids, 2)
+        ):
+            opening = 0.0 if task.tool.gripper == "closed" else robot.gripper.width
+            return Reading(joints, np.array(opening), positions, rotations)
+    raise IrlError(f"the objects of {task.name} always overlap; move their start regions apart")
+
+
+def as_starts(task: Task, robot: Robot, states: State) -> Reading:
+    """Demonstrated states, (T, ...), with the tool and its load turned to the locked orientation."""
+    if task.tool.free[3:].any():
+        return Reading(states.joints, states.opening, states.positions, states.rotations)
+    joints = _upright_at(robot, states.tool)
+    turn = (robot.chain.pose(joints)[1] @ states.tool_rotation.swapaxes(-1, -2))[:, None]
+    tool, held = states.tool[:, None], states.held[..., None]
+    carried = tool + (turn @ (states.positions - tool)[..., None])[..., 0]
+    positions = np.where(held, carried, states.positions)
+    rotations = np.where(held[..., None], turn @ states.rotations, states.rotations)
+    return Reading(joints, states.opening, positions, rotations)
+
+
+def _upright_at(robot: Robot, tool: np.ndarray) -> np.ndarray:
+    home = robot.per_joint("home")
+    limits = np.array([robot.per_joint("lower"), robot.per_joint("upper")])
+    return robot.chain.solve(tool, robot.chain.pose(home)[1], home, limits)

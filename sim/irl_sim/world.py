@@ -1,0 +1,217 @@
+"""One arm, its table and its objects in PyBullet. Objects are held by friction alone."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from scipy.spatial.transform import Rotation
+
+from irl_sim.bullet import Client, pybullet
+from irl_sim.errors import IrlError, unknown
+from irl_sim.robot import Robot
+from irl_sim.state import CONTROL_PERIOD, Reading
+from irl_sim.task import Body, Task
+
+PHYSICS_RATE = 120.0
+SOLVER_PASSES = 20
+# Fingers squeeze with this many times the heaviest object's weight, if the gripper can. With much
+# more, the solver's few passes leave them sinking into a light object, which then squirts out.
+SQUEEZE = 10.0
+GRAVITY = 9.81
+TABLE_THICKNESS = 0.2
+DYNAMIC, STATIC = 1, 2  # Bullet's collision groups
+COLOURS = [(0.85, 0.3, 0.2), (0.2, 0.45, 0.85), (0.95, 0.7, 0.2), (0.55, 0.35, 0.7)]
+POINT_COLOUR = (0.2, 0.75, 0.3)
+
+
+class World:
+    """Advances `period` seconds at a time. Only a `visible` world can be rendered in full."""
+
+    def __init__(
+        self,
+        task: Task,
+        robot: Robot,
+        period: float = CONTROL_PERIOD,
+        physics_rate: float = PHYSICS_RATE,
+        visible: bool = False,
+    ) -> None:
+        self._task, self._gripper, self._period = task, robot.gripper, period
+        self._efforts = robot.per_joint("effort").tolist()
+        self._speeds = robot.per_joint("velocity").tolist()
+        heaviest = max((body.mass for body in task.objects.values() if body.movable), default=1.0)
+        self._squeeze = min(robot.gripper.force, SQUEEZE * GRAVITY * heaviest)
+        self._bullet = bullet = Client()
+        bullet.setGravity(0, 0, -GRAVITY)
+        # Not Bullet's own numSubSteps, which multiplies every motor's force limit.
+        self._substeps = max(1, round(period * physics_rate))
+        bullet.setPhysicsEngineParameter(
+            fixedTimeStep=period / self._substeps,
+            numSolverIterations=SOLVER_PASSES,
+            deterministicOverlappingPairs=1,
+        )
+        self._load_arm(robot, visible)
+        self._table = self._add_table()
+        self._objects = [
+            self._add_object(body, COLOURS[index % len(COLOURS)])
+            for index, body in enumerate(task.objects.values())
+        ]
+
+    def reset(self, start: Reading, is_open: bool) -> None:
+        """Put everything at rest as in `start`. Nothing of the previous episode remains."""
+        bullet = self._bullet
+        for joint, position in zip(self._joints, start.joints, strict=True):
+            bullet.resetJointState(self._arm, joint, position, 0.0)
+        for finger in self._fingers:
+            bullet.resetJointState(self._arm, finger, self._gripper.position(float(start.opening)), 0)
+        turns = Rotation.from_matrix(start.rotations).as_quat()
+        for body, position, turn in zip(self._objects, start.positions, turns, strict=True):
+            bullet.resetBasePositionAndOrientation(body, position, turn)
+        # Setting a filter drops a body's cached contacts, which would colour the next episode.
+        bullet.setCollisionFilterGroupMask(self._table, -1, STATIC, ~STATIC)
+        for number, body in zip(self._objects, self._task.objects.values(), strict=True):
+            group, mask = (DYNAMIC, -1) if body.movable else (STATIC, ~STATIC)
+            bullet.setCollisionFilterGroupMask(number, -1, group, mask)
+        self.grip(self._gripper.open if is_open else self._gripper.closed)
+        self._sense_joints()
+
+    def grip(self, position: float) -> None:
+        """Send the gripper's joint towards `position`, at its own speed and force."""
+        gripper = self._gripper
+        for finger in self._fingers:
+            self._bullet.setJointMotorControl2(
+                self._arm,
+                finger,
+                pybullet.POSITION_CONTROL,
+                targetPosition=position,
+                positionGain=0.5,
+                force=self._squeeze,
+                maxVelocity=gripper.speed / gripper.width * abs(gripper.open - gripper.closed),
+            )
+
+    def step(self, targets: Sequence[float]) -> None:
+        """Drive the joints in a straight line, to arrive at `targets` at the end of the period."""
+        rates = [
+            max(-limit, min(limit, (target - position) / self._period))
+            for target, position, limit in zip(targets, self.joints, self._speeds, strict=True)
+        ]
+        self._bullet.setJointMotorControlArray(
+            self._arm,
+            self._joints,
+            pybullet.VELOCITY_CONTROL,
+            targetVelocities=rates,
+            forces=self._efforts,
+        )
+        for _ in range(self._substeps):
+            self._bullet.stepSimulation()
+        self._sense_joints()
+
+    def impact(self) -> float:
+        """The force (N) with which the arm now presses on the table and on fixed objects."""
+        bodies = zip(self._objects, self._task.objects.values(), strict=True)
+        fixed = [self._table, *(number for number, body in bodies if body.fixed)]
+        contacts = self._bullet.getContactPoints(self._arm)
+        return sum(contact[9] for contact in contacts if contact[2] in fixed)
+
+    def render(self, width: int = 480, height: int = 360) -> np.ndarray:
+        """An RGB picture from in front of the table, (height, width, 3)."""
+        centre = [0.4, 0.0, self._task.table_height + 0.2]
+        view = pybullet.computeViewMatrixFromYawPitchRoll(centre, 1.25, 60, -22, 0, 2)
+        projection = pybullet.computeProjectionMatrixFOV(45, width / height, 0.1, 4)
+        pixels = self._bullet.getCameraImage(
+            width, height, view, projection, flags=pybullet.ER_NO_SEGMENTATION_MASK
+        )[2]
+        return np.asarray(pixels, np.uint8).reshape(height, width, 4)[..., :3]
+
+    def close(self) -> None:
+        self._bullet.close()
+
+    def _sense_joints(self) -> None:
+        states = self._bullet.getJointStates(self._arm, self._joints + self._fingers)
+        positions = [state[0] for state in states]
+        self.joints, fingers = positions[: len(self._joints)], positions[len(self._joints) :]
+        self._finger = sum(fingers) / len(fingers)
+
+    def _load_arm(self, robot: Robot, visible: bool) -> None:
+        bullet = self._bullet
+        flags = 0 if visible else pybullet.URDF_IGNORE_VISUAL_SHAPES
+        try:
+            self._arm = bullet.loadURDF(str(robot.urdf_path), useFixedBase=True, flags=flags)
+        except pybullet.error:
+            raise IrlError(f"PyBullet cannot load {robot.urdf_path}; are its meshes there?") from None
+        numbers = {
+            bullet.getJointInfo(self._arm, number)[1].decode(): number
+            for number in range(bullet.getNumJoints(self._arm))
+        }
+        fingers = [robot.gripper.joint, *robot.gripper.mimics]
+        for name in fingers:
+            if name not in numbers:
+                raise IrlError(f"{robot.name}: {unknown('gripper joint', name, numbers)}")
+        self._joints = [numbers[name] for name in robot.joints]
+        self._fingers = [numbers[name] for name in fingers]
+        for finger in self._fingers:
+            # Rubber pads. The anchor keeps a held object from creeping.
+            bullet.changeDynamics(
+                self._arm, finger, lateralFriction=1.0, spinningFriction=0.1,
+                contactStiffness=30000, contactDamping=1000, frictionAnchor=1,
+            )  # fmt: skip
+        for mimic in self._fingers[1:]:
+            # Without a gear, two equal forces would let a held object wander sideways.
+            gear = bullet.createConstraint(
+                self._arm, self._fingers[0], self._arm, mimic,
+                pybullet.JOINT_GEAR, [1, 0, 0], [0, 0, 0], [0, 0, 0],
+            )  # fmt: skip
+            bullet.changeConstraint(gear, gearRatio=-1, erp=0.5, maxForce=5 * self._squeeze)
+
+    def _add_table(self) -> int:
+        table = self._task.table
+        half = [table.size[0] / 2, table.size[1] / 2, TABLE_THICKNESS / 2]
+        number = self._bullet.createMultiBody(
+            0,
+            self._bullet.createCollisionShape(pybullet.GEOM_BOX, halfExtents=half),
+            basePosition=np.subtract(table.position, [0, 0, half[2]]),
+        )
+        self._bullet.changeDynamics(number, -1, lateralFriction=0.5)
+        self._bullet.changeVisualShape(number, -1, rgbaColor=(0.85, 0.8, 0.72, 1))
+        return number
+
+    def _add_object(self, body: Body, colour: tuple[float, float, float]) -> int:
+        bullet, half = self._bullet, np.array(body.extent) / 2
+        if body.shape == "point":
+            marker = bullet.createVisualShape(
+                pybullet.GEOM_SPHERE, radius=0.015, rgbaColor=(*POINT_COLOUR, 1)
+            )
+            return bullet.createMultiBody(0, -1, marker)
+        if body.shape == "box":
+            shape = bullet.createCollisionShape(pybullet.GEOM_BOX, halfExtents=half)
+        elif body.shape == "cylinder":
+            shape = bullet.createCollisionShape(
+                pybullet.GEOM_CYLINDER, radius=half[0], height=2 * half[2]
+            )
+        else:
+            # Bullet collides a moving mesh by its convex hull; a fixed one can be hollow.
+            flags = pybullet.GEOM_FORCE_CONCAVE_TRIMESH if body.fixed else 0
+            try:
+                shape = bullet.createCollisionShape(
+                    pybullet.GEOM_MESH, fileName=str(body.mesh), flags=flags
+                )
+            except pybullet.error:
+                raise IrlError(f"PyBullet cannot read {body.mesh} as an OBJ or STL mesh") from None
+        number = bullet.createMultiBody(0 if body.fixed else body.mass, shape)
+        bullet.changeDynamics(number, -1, lateralFriction=body.friction)
+        bullet.changeVisualShape(number, -1, rgbaColor=(*colour, 1))
+        return number
+
+    @staticmethod
+    def read(worlds: Sequence["World"]) -> Reading:
+        """What sensors would give in each world, stacked."""
+        poses = [
+            world._bullet.getBasePositionAndOrientation(body)
+            for world in worlds
+            for body in world._objects
+        ]
+        turns = Rotation.from_quat(np.array([pose[1] for pose in poses])).as_matrix()
+        return Reading(
+            np.array([world.joints for world in worlds]),
+            worlds[0]._gripper.opening(np.array([world._finger for world in worlds])),
+            np.array([pose[0] for pose in poses]).reshape(len(worlds), -1, 3),
+            turns.reshape(len(worlds), -1, 3, 3),
+        )
