@@ -18,10 +18,11 @@ class Perception:
     """An untracked object stays where it was first seen, follows the tool while it is held, and
     settles on whatever is under it when released."""
 
-    def __init__(self, task: Task, robot: Robot, untracked: Collection[str] = ()) -> None:
+    def __init__(self, task: Task, robot: Robot, untracked: Collection[str] | None = None) -> None:
+        """`untracked` replaces what the task file says."""
         self._chain, self._gripper = robot.chain, robot.gripper
         self._sizes, self._movable, self._table = task.sizes, task.movable, task.table_height
-        unseen = task.untracked | set(untracked)
+        unseen = task.untracked if untracked is None else untracked
         self._followed = [k for k in np.flatnonzero(task.movable) if task.names[k] in unseen]
 
     def update(self, reading: Reading, previous: State | None = None, elapsed: float = STEP) -> State:

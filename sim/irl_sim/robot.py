@@ -11,6 +11,7 @@ from pydantic import Field, PositiveFloat, ValidationInfo, field_validator, mode
 from irl_sim import files
 from irl_sim.files import Section
 from irl_sim.kinematics import Chain
+from irl_sim.state import Reading
 
 BUNDLED = "pybullet_data://"
 MAX_TOOL_SPEED = 0.25
@@ -108,6 +109,12 @@ class Robot(Section):
     def state_names(self) -> list[str]:
         """The joints that a state is read from: the arm's, then the gripper's."""
         return [*self.joints, self.gripper.joint]
+
+    def named_positions(self, reading: Reading) -> dict[str, float]:
+        """Every joint's position in one reading, as a driver would report it."""
+        finger = self.gripper.position(float(reading.opening))
+        arm = dict(zip(self.joints, reading.joints.tolist(), strict=True))
+        return arm | dict.fromkeys([self.gripper.joint, *self.gripper.mimics], finger)
 
     def per_joint(self, key: str) -> np.ndarray:
         """One key of `Joint`, such as "home", for every joint."""

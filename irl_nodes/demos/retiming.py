@@ -1,0 +1,90 @@
+"""Give a demonstration a pace that the arm can follow and a learner can use. The path stays."""
+
+import numpy as np
+from scipy.ndimage import gaussian_filter1d, maximum_filter1d
+
+from irl_nodes.demos.resampling import interpolate
+from irl_sim.kinematics import turn_between
+from irl_sim.robot import Robot
+from irl_sim.state import CONTROL_PERIOD, STEP, Reading, State
+from irl_sim.task import Task
+
+# Shares of the speed limit. A slow demonstration is sped up until it cruises at FASTEST, a fast one
+# is slowed wherever it exceeds that, and no stretch is left slower than SLOWEST, so idling vanishes.
+SLOWEST, FASTEST = 0.2, 0.9
+MOST_SPEED_UP = 4.0
+SMOOTHING = 0.05  # s
+# The fingers count as moving once they have gone this share of their width; less is noise or slip.
+GRIPPER_TRAVEL, GRIPPER_NOISE = 0.08, 0.01
+GRIPPER_SETTLING = 0.15  # s that the arm waits after the fingers stop
+FINAL_REST = 0.5  # s, which shows what to do when the task is done
+
+
+def gripper_commands(opening: np.ndarray, width: float) -> tuple[np.ndarray, np.ndarray]:
+    """For each interval between samples: whether "open" was commanded, and whether fingers moved.
+
+    Fingers that stop on an object are still commanded to close.
+    """
+    is_open = np.full(len(opening), opening[0] > (1 - GRIPPER_TRAVEL) * width)
+    moving = np.zeros(len(opening), bool)
+    extreme, rested, advanced = opening[0], 0, 0
+    for index, gap in enumerate(opening):
+        progress = (gap - extreme) * (1 if is_open[index] else -1) / width
+        if progress < -GRIPPER_TRAVEL:
+            is_open[rested:] = not is_open[index]
+            moving[rested:index] = True
+            extreme, rested, advanced = gap, index, index
+        elif progress > 2 * GRIPPER_NOISE:
+            moving[max(advanced, index - 3) : index] = True
+            extreme, rested, advanced = gap, index, index
+        elif progress > -GRIPPER_NOISE:
+            rested = index
+    return is_open[:-1], moving[:-1]
+
+
+def retime(states: State, task: Task, robot: Robot) -> tuple[Reading, np.ndarray]:
+    """From states at the control rate: readings one `STEP` apart, and "open" for each step."""
+    joints = gaussian_filter1d(states.joints, SMOOTHING / CONTROL_PERIOD, axis=0, mode="nearest")
+    is_open, fingers_move = gripper_commands(states.opening, robot.gripper.width)
+    clock = np.concatenate([[0], np.cumsum(_durations(states, joints, fingers_move, task, robot))])
+    times = np.arange(np.ceil((clock[-1] + FINAL_REST) / STEP) + 1) * STEP
+    samples = np.arange(len(states))
+    places = np.interp(times, clock, samples)
+    readings = Reading(
+        interpolate(places, samples, joints),
+        interpolate(places, samples, states.opening),
+        _with_tool(states, joints, places, robot),
+        states.rotations[places.round().astype(int)],
+    )
+    middles = np.interp(times[:-1] + STEP / 2, clock, samples).astype(int)
+    return readings, is_open[middles.clip(max=len(is_open) - 1)]
+
+
+def _with_tool(states: State, joints: np.ndarray, places: np.ndarray, robot: Robot) -> np.ndarray:
+    """Object positions at `places`, with what is held kept where it was in the smoothed hand."""
+    shift = robot.chain.pose(joints)[0] - states.tool
+    positions = states.positions + states.held[..., None] * shift[:, None]
+    return interpolate(places, np.arange(len(states)), positions)
+
+
+def _durations(
+    states: State, joints: np.ndarray, fingers_move: np.ndarray, task: Task, robot: Robot
+) -> np.ndarray:
+    """How long each interval between states is to take (s)."""
+    tool, rotation = robot.chain.pose(joints)
+    motion = np.hstack([np.diff(tool, axis=0), turn_between(rotation[:-1], rotation[1:])])
+    motion *= task.tool.free
+    at_limit = np.maximum(
+        np.linalg.norm(motion[:, :3], axis=1) / robot.tool.speed,
+        np.linalg.norm(motion[:, 3:], axis=1) / robot.tool.turn_speed,
+    )
+    # The median speed by distance covered, which no amount of idling can lower.
+    ordered = np.sort(at_limit)
+    cruise = ordered[np.searchsorted(np.cumsum(ordered), ordered.sum() / 2)] / CONTROL_PERIOD
+    speed_up = np.clip(FASTEST / max(cruise, 1e-9), 1, MOST_SPEED_UP)
+    durations = np.clip(CONTROL_PERIOD / speed_up, at_limit / FASTEST, at_limit / SLOWEST)
+    fingers = fingers_move * np.abs(np.diff(states.opening)) / robot.gripper.speed
+    reach = round(GRIPPER_SETTLING / CONTROL_PERIOD)
+    just_moved = maximum_filter1d(fingers_move, reach + 1, origin=reach // 2, mode="constant")
+    settling = (just_moved & ~fingers_move) * CONTROL_PERIOD
+    return np.max([durations, fingers, settling], axis=0) + 1e-9

@@ -1,0 +1,1 @@
+"""Named features φ and their discounted expectations μ."""
