@@ -52,6 +52,11 @@ class Policy:
     biases: list[np.ndarray]
     layout: ActionLayout
 
+    @property
+    def sizes(self) -> tuple[int, int]:
+        """The lengths of an observation and of an action."""
+        return len(self.weights[0]), self.layout.continuous + bool(len(self.layout.choices))
+
     def act(self, observation: np.ndarray) -> np.ndarray:
         """The most likely action for one observation, or for each of a batch."""
         mean, _, logits = self._heads(observation)

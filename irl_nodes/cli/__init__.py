@@ -1,0 +1,19 @@
+"""The `irl` command. Each command imports what it needs when it runs, so `--help` is instant."""
+
+import os
+import sys
+
+
+def main() -> None:
+    # Our matrices are small: more BLAS threads would only spin on the core that the simulator needs.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    from irl_nodes.cli.commands import app
+
+    try:
+        app()
+    except Exception as error:
+        from irl_sim.errors import IrlError
+
+        if not isinstance(error, IrlError | OSError):
+            raise
+        sys.exit(f"error: {error}")

@@ -5,7 +5,7 @@ from scipy.ndimage import gaussian_filter1d, maximum_filter1d
 
 from irl_nodes.demos.resampling import interpolate
 from irl_sim.kinematics import turn_between
-from irl_sim.robot import Robot
+from irl_sim.robot import Gripper, Robot
 from irl_sim.state import CONTROL_PERIOD, STEP, Reading, State
 from irl_sim.task import Task
 
@@ -20,16 +20,16 @@ GRIPPER_SETTLING = 0.15  # s that the arm waits after the fingers stop
 FINAL_REST = 0.5  # s, which shows what to do when the task is done
 
 
-def gripper_commands(opening: np.ndarray, width: float) -> tuple[np.ndarray, np.ndarray]:
+def gripper_commands(opening: np.ndarray, gripper: Gripper) -> tuple[np.ndarray, np.ndarray]:
     """For each interval between samples: whether "open" was commanded, and whether fingers moved.
 
     Fingers that stop on an object are still commanded to close.
     """
-    is_open = np.full(len(opening), opening[0] > (1 - GRIPPER_TRAVEL) * width)
+    is_open = np.full(len(opening), gripper.is_open(opening[0]))
     moving = np.zeros(len(opening), bool)
     extreme, rested, advanced = opening[0], 0, 0
     for index, gap in enumerate(opening):
-        progress = (gap - extreme) * (1 if is_open[index] else -1) / width
+        progress = (gap - extreme) * (1 if is_open[index] else -1) / gripper.width
         if progress < -GRIPPER_TRAVEL:
             is_open[rested:] = not is_open[index]
             moving[rested:index] = True
@@ -45,7 +45,7 @@ def gripper_commands(opening: np.ndarray, width: float) -> tuple[np.ndarray, np.
 def retime(states: State, task: Task, robot: Robot) -> tuple[Reading, np.ndarray]:
     """From states at the control rate: readings one `STEP` apart, and "open" for each step."""
     joints = gaussian_filter1d(states.joints, SMOOTHING / CONTROL_PERIOD, axis=0, mode="nearest")
-    is_open, fingers_move = gripper_commands(states.opening, robot.gripper.width)
+    is_open, fingers_move = gripper_commands(states.opening, robot.gripper)
     clock = np.concatenate([[0], np.cumsum(_durations(states, joints, fingers_move, task, robot))])
     times = np.arange(np.ceil((clock[-1] + FINAL_REST) / STEP) + 1) * STEP
     samples = np.arange(len(states))

@@ -1,0 +1,1 @@
+"""Run folders, and the evaluation of the policies in them. Needs no torch."""

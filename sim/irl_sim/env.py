@@ -76,9 +76,9 @@ class ArmVectorEnv(VectorEnv):
         ]
         self._steps = options.get("steps", round(self.task.time_limit / STEP))
         self._worlds = self._all_worlds[: len(starts)]
-        self._is_open = np.array([start.opening > 0.9 * self.robot.gripper.width for start in starts])
-        for world, start, is_open in zip(self._worlds, starts, self._is_open, strict=True):
-            world.reset(start, is_open)
+        self._is_open = self.robot.gripper.is_open(np.array([start.opening for start in starts]))
+        for world, start in zip(self._worlds, starts, strict=True):
+            world.reset(start)
         self.states = [self._perception.update(World.read(self._worlds))]
         self.impact = np.zeros(len(starts))
         self._controller.reset(self.states[0].joints)
@@ -108,9 +108,8 @@ class ArmVectorEnv(VectorEnv):
 
     def _advance(self, actions: np.ndarray) -> None:
         twist, is_open = self._actions.decode(actions)
-        gripper = self.robot.gripper
         for index in np.flatnonzero(is_open != self._is_open):
-            self._worlds[index].grip(gripper.open if is_open[index] else gripper.closed)
+            self._worlds[index].grip(self.robot.gripper.goal(is_open[index]))
         self._is_open = is_open
         for _ in range(TICKS_PER_STEP):
             measured = np.array([world.joints for world in self._worlds])

@@ -5,13 +5,14 @@ from collections.abc import Collection
 import numpy as np
 
 from irl_sim.kinematics import turn_between
-from irl_sim.robot import Robot
+from irl_sim.robot import OPEN, Robot
 from irl_sim.state import STEP, Reading, State
 from irl_sim.task import Task
 
 # How far outside an object the tool point may be in a grasp (m). Fingertips reach past that point,
 # and typed-in placements are a little off.
 GRASP_MARGIN = 0.02
+STOPPED = 0.2  # share of the gripper's speed below which its fingers count as still
 
 
 class Perception:
@@ -59,8 +60,8 @@ class Perception:
         """Whether the fingers have stopped at about the width of each object, (..., K)."""
         opening, rate = np.asarray(opening)[..., None], np.asarray(rate)[..., None]
         narrowest = 0.5 * self._sizes[:, :2].min(-1)
-        widest = np.minimum(1.3 * self._sizes[:, :2].max(-1), 0.93 * self._gripper.width)
-        stopped = np.abs(rate) < 0.2 * self._gripper.speed
+        widest = np.minimum(1.02 * np.hypot(*self._sizes[:, :2].T), OPEN * self._gripper.width)
+        stopped = np.abs(rate) < STOPPED * self._gripper.speed
         return self._movable & stopped & (narrowest < opening) & (opening < widest)
 
     def _follow(

@@ -15,6 +15,7 @@ from irl_sim.state import Reading
 
 BUNDLED = "pybullet_data://"
 MAX_TOOL_SPEED = 0.25
+OPEN = 0.93  # share of the gripper's width above which it counts as open
 
 
 class Joint(Section):
@@ -57,6 +58,14 @@ class Gripper(Section):
     def opening(self, position: np.ndarray) -> np.ndarray:
         """The gap between the fingers (m) at a joint position."""
         return (position - self.closed) / (self.open - self.closed) * self.width
+
+    def is_open(self, opening: np.ndarray) -> np.ndarray:
+        """What fingers at rest were last told: those that stopped on something are closing."""
+        return opening > OPEN * self.width
+
+    def goal(self, is_open: bool) -> float:
+        """The joint position to command."""
+        return self.open if is_open else self.closed
 
     def position(self, opening: float) -> float:
         """The joint position at which the fingers are `opening` metres apart."""

@@ -1,5 +1,6 @@
 """Where episodes begin."""
 
+from enum import IntEnum
 from itertools import combinations
 
 import numpy as np
@@ -11,6 +12,21 @@ from irl_sim.state import Reading, State
 from irl_sim.task import Task
 
 ATTEMPTS = 1000
+
+
+class Purpose(IntEnum):
+    """Each has a stream of starts of its own, so evaluation never meets one that training used."""
+
+    PRACTICE = 1
+    SELECTION = 2
+    EVALUATION = 3
+    LIVE = 4
+
+
+def seeded_starts(task: Task, robot: Robot, purpose: Purpose, seed: int, count: int) -> list[Reading]:
+    """The first `count` starts of a stream."""
+    random = np.random.default_rng([purpose, seed])
+    return [draw_start(task, robot, random) for _ in range(count)]
 
 
 def draw_start(task: Task, robot: Robot, random: np.random.Generator) -> Reading:

@@ -55,7 +55,7 @@ class World:
             for index, body in enumerate(task.objects.values())
         ]
 
-    def reset(self, start: Reading, is_open: bool) -> None:
+    def reset(self, start: Reading) -> None:
         """Put everything at rest as in `start`. Nothing of the previous episode remains."""
         bullet = self._bullet
         for joint, position in zip(self._joints, start.joints, strict=True):
@@ -70,7 +70,7 @@ class World:
         for number, body in zip(self._objects, self._task.objects.values(), strict=True):
             group, mask = (DYNAMIC, -1) if body.movable else (STATIC, ~STATIC)
             bullet.setCollisionFilterGroupMask(number, -1, group, mask)
-        self.grip(self._gripper.open if is_open else self._gripper.closed)
+        self.grip(self._gripper.goal(bool(self._gripper.is_open(start.opening))))
         self._sense_joints()
 
     def grip(self, position: float) -> None:

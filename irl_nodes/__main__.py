@@ -1,0 +1,3 @@
+from irl_nodes.cli import main
+
+main()

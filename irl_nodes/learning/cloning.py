@@ -1,0 +1,31 @@
+"""Behaviour cloning: the baseline, and the usual start for the other learners."""
+
+import numpy as np
+import torch
+from torch import Tensor
+from torch.nn import functional
+
+from irl_nodes.learning.networks import Actor
+from irl_nodes.learning.replay import Replay
+from irl_nodes.learning.settings import Settings
+
+
+def cloning_loss(mean: Tensor, logits: Tensor, actions: Tensor, choices: Tensor) -> Tensor:
+    miss = (mean.tanh() - actions).square().sum(-1).mean()
+    return miss + 0.2 * functional.cross_entropy(logits, choices)
+
+
+def clone(actor: Actor, replay: Replay, settings: Settings, random: np.random.Generator) -> None:
+    """Fit the actor to the demonstrated actions. Noise on its input stands in for more data."""
+    observations, actions, choices = (
+        torch.from_numpy(replay[key]) for key in ("observation", "action", "choice")
+    )
+    optimiser = torch.optim.Adam(actor.parameters(), fused=True)
+    shape = (settings.cloning_updates, settings.batch)
+    for done, rows in enumerate(torch.from_numpy(replay.draw(random, 0, replay.demonstrated, shape))):
+        optimiser.param_groups[0]["lr"] = 2 * settings.learning_rate * (1 - done / shape[0])
+        seen = observations[rows]
+        mean, _, logits = actor(seen + settings.cloning_noise * torch.randn_like(seen))
+        optimiser.zero_grad()
+        cloning_loss(mean, logits, actions[rows], choices[rows]).backward()
+        optimiser.step()

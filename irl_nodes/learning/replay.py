@@ -1,0 +1,69 @@
+"""Episodes stored back to back, ready for the networks."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from irl_nodes.episode import Episode
+from irl_nodes.policy import ActionLayout
+
+
+@dataclass(frozen=True)
+class Encoding:
+    """How raw observations and actions are presented to networks: (x − centre) / scale."""
+
+    centre: np.ndarray
+    scale: np.ndarray
+    layout: ActionLayout
+
+
+class Replay:
+    """One row for each observation, an episode's last one included. Demonstrations come first.
+
+    Rewards are not stored, because they keep changing.
+    """
+
+    def __init__(
+        self,
+        encoding: Encoding,
+        demonstrations: Sequence[Episode],
+        features: Callable[[np.ndarray, np.ndarray], np.ndarray] | None,
+    ) -> None:
+        self.encoding, self._features = encoding, features
+        self._columns: dict[str, np.ndarray] = {}
+        self.size = 0
+        self.add(demonstrations)
+        self.demonstrated = self.size
+
+    def __getitem__(self, column: str) -> np.ndarray:
+        """Columns: observation, action, choice, features, last (the row that ends this row's
+        episode) and terminated."""
+        return self._columns[column][: self.size]
+
+    def add(self, episodes: Sequence[Episode]) -> None:
+        observations = np.concatenate([episode.observations for episode in episodes])
+        actions = np.concatenate([episode.padded_actions for episode in episodes])
+        lengths = [len(episode) + 1 for episode in episodes]
+        scaled, choices = self.encoding.layout.split(actions)
+        rows = {
+            "observation": (observations - self.encoding.centre) / self.encoding.scale,
+            "action": scaled,
+            "choice": choices,
+            "last": np.repeat(self.size + np.cumsum(lengths) - 1, lengths),
+            "terminated": np.repeat([episode.terminated for episode in episodes], lengths),
+        }
+        if self._features:
+            rows["features"] = self._features(observations, actions)
+        end = self.size + len(observations)
+        for key, values in rows.items():
+            column = self._columns.get(key, values[:0])
+            if len(column) < end:
+                column = self._columns[key] = np.resize(column, (2 * end, *column.shape[1:]))
+            column[self.size : end] = values
+        self.size = end
+
+    def draw(self, random: np.random.Generator, low: int, high: int, shape: tuple[int, ...]) -> np.ndarray:
+        """Rows in [low, high) that have a successor."""
+        rows = random.integers(low, high, shape)
+        return np.minimum(rows, self["last"][rows] - 1)

@@ -1,0 +1,132 @@
+"""What every node has: parameters, names that keep simulation apart, services and a health report."""
+
+from collections.abc import Callable
+from typing import Any, ClassVar
+
+from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus
+from rcl_interfaces.msg import ParameterDescriptor
+from rclpy.clock import Clock, ClockType
+from rclpy.node import Node, SubscriptionEventCallbacks
+from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
+from std_srvs.srv import Trigger
+
+from irl_sim.errors import IrlError, unknown
+from irl_sim.robot import Robot, load_robot
+from irl_sim.task import Task, load_task
+
+SIMULATION = "sim"
+OK, WARN, ERROR = DiagnosticStatus.OK, DiagnosticStatus.WARN, DiagnosticStatus.ERROR
+LATCHED = QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)
+
+# Name to default and description.
+Parameters = dict[str, tuple[Any, str]]
+TASK_AND_ROBOT: Parameters = {
+    "task": ("", "A built-in task's name, or a task file"),
+    "robot": ("panda", "A built-in robot's name, or a robot profile"),
+}
+REAL: Parameters = {"real": (False, "Use the real arm's topics instead of the simulator's")}
+
+
+class IrlNode(Node):
+    """Subclasses name themselves and their `PARAMETERS`, whose values arrive in `options`."""
+
+    NAME: ClassVar[str]
+    PARAMETERS: ClassVar[Parameters]
+
+    def __init__(self, **node_options: Any) -> None:
+        super().__init__(self.NAME, **node_options)
+        self.options = {name: self._declare(name, *spec) for name, spec in self.PARAMETERS.items()}
+        self.real: bool = self.options.get("real", False)
+        if self.real and self._in_simulation():
+            raise IrlError(f"real:=true does not go with the namespace {self.get_namespace()}")
+        self.level, self.status = OK, "starting"
+        self._diagnostics = self.create_publisher(DiagnosticArray, "/diagnostics", 10)
+        self.every(1.0, self.publish_health)
+
+    def required(self, name: str) -> str:
+        if not self.options[name]:
+            raise IrlError(f"set the parameter {name}: {self.PARAMETERS[name][1].lower()}")
+        return self.options[name]
+
+    def task_and_robot(self) -> tuple[Task, Robot]:
+        return load_task(self.required("task")), load_robot(self.required("robot"))
+
+    def scoped(self, name: str) -> str:
+        """In simulation every name lies under `sim`, whatever the profile or the namespace say."""
+        if self.real:
+            return name
+        return name.lstrip("/") if self._in_simulation() else f"{SIMULATION}/{name.lstrip('/')}"
+
+    def publisher(self, kind: Any, topic: str, qos: Any = 10) -> Any:
+        return self.create_publisher(kind, self.scoped(topic), qos)
+
+    def listen(
+        self,
+        kind: Any,
+        topic: str,
+        callback: Callable[[Any], None],
+        depth: int = 10,
+        latched_too: bool = False,
+        raw: bool = False,
+    ) -> None:
+        """Hear every kind of publisher; with `latched_too`, also what one said before we came."""
+        anyone = QoSProfile(depth=depth, reliability=ReliabilityPolicy.BEST_EFFORT)
+        for qos in [anyone, LATCHED] if latched_too else [anyone]:
+            # A plain publisher does not match the latched subscription, which is no cause to warn.
+            quiet = SubscriptionEventCallbacks(use_default_callbacks=False)
+            self.create_subscription(
+                kind, self.scoped(topic), callback, qos, event_callbacks=quiet, raw=raw
+            )
+
+    def offer(self, service: str, action: Callable[[], str]) -> None:
+        """Serve a Trigger. The action returns its answer, or raises IrlError to refuse."""
+
+        def respond(_: Trigger.Request, response: Trigger.Response) -> Trigger.Response:
+            try:
+                response.message, response.success = action(), True
+            except IrlError as refusal:
+                response.message, response.success = str(refusal), False
+            return response
+
+        self.create_service(Trigger, self.scoped(service), respond)
+
+    def every(self, seconds: float, callback: Callable[[], None]) -> None:
+        """A timer on the steady clock, which goes on when simulated time stands still."""
+        self.create_timer(seconds, callback, clock=Clock(clock_type=ClockType.STEADY_TIME))
+
+    def report(self, status: str, level: bytes = OK) -> str:
+        """Log and publish a change of health."""
+        if (level, status) != (self.level, self.status):
+            self.level, self.status = level, status
+            if level == OK:
+                self.get_logger().info(status)
+            else:
+                self.get_logger().warning(status)
+            self.publish_health()
+        return status
+
+    def work(self, spin: Callable[[], None], stopping: Callable[[], bool]) -> None:
+        """The node's life as a program of its own."""
+        while not stopping():
+            spin()
+
+    def _in_simulation(self) -> bool:
+        return SIMULATION in self.get_namespace().split("/")
+
+    def _declare(self, name: str, default: Any, description: str) -> Any:
+        # Typed by hand, because ROS would refuse `out:=2024` or `minutes:=2` for their spelling.
+        descriptor = ParameterDescriptor(description=description, read_only=True, dynamic_typing=True)
+        value, kind = self.declare_parameter(name, default, descriptor).value, type(default)
+        if kind is bool and not isinstance(value, bool):
+            raise IrlError(unknown(f"value of {name}", str(value), ["true", "false"]))
+        if kind is not str and not (isinstance(value, int | kind) and value >= 0):
+            raise IrlError(f"the parameter {name} must be a non-negative {kind.__name__}: {value!r}")
+        return kind(value)
+
+    def publish_health(self) -> None:
+        name = f"{self.get_namespace().rstrip('/')}/{self.get_name()}"
+        message = DiagnosticArray(
+            status=[DiagnosticStatus(level=self.level, name=name, message=self.status)]
+        )
+        message.header.stamp = self.get_clock().now().to_msg()
+        self._diagnostics.publish(message)

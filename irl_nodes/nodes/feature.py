@@ -1,0 +1,80 @@
+"""feature_node: live φ on `features`, and a run's w·φ on `reward`."""
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+from std_msgs.msg import Float64, Float64MultiArray, MultiArrayDimension, MultiArrayLayout
+
+from irl_nodes.features.listed import task_features
+from irl_nodes.nodes.base import REAL, TASK_AND_ROBOT, WARN, IrlNode
+from irl_nodes.nodes.process import run
+from irl_nodes.nodes.sensors import Sensors
+from irl_nodes.runs.folder import load_run
+from irl_sim.actions import Actions
+from irl_sim.calls import Call
+from irl_sim.errors import IrlError
+from irl_sim.observation import Observer
+from irl_sim.perception import STOPPED
+from irl_sim.robot import load_robot
+from irl_sim.state import STEP, State
+from irl_sim.task import load_task
+
+
+class FeatureNode(IrlNode):
+    """φ(s, a) comes one step after s, because as in a bag, the motion that follows reveals a."""
+
+    NAME = "features"
+    PARAMETERS = TASK_AND_ROBOT | REAL | {
+        "run": ("", "A run folder to take the task, the robot and the reward from"),
+        "robot": ("", "A robot's name or profile; by default the run's, or panda"),
+        "trust": (False, "Allow running the Python files of features that are stored in the run"),
+    }  # fmt: skip
+
+    def __init__(self, **node_options: Any) -> None:
+        super().__init__(**node_options)
+        trained = load_run(self.options["run"]) if self.options["run"] else None
+        task = trained.task if trained else load_task(self.required("task"))
+        robot = load_robot(self.options["robot"] or (trained.robot if trained else "panda"))
+        code = [file for line in task.features if (file := Call.parse(line).file)]
+        if trained and code and not self.options["trust"]:
+            raise IrlError(f"the run's features are code; read {code[0]}, then set trust:=true")
+        self._features, self._weights = task_features(task, robot), None
+        if trained and (reward := trained.record.reward):
+            if list(reward.features) != self._features.names:
+                raise IrlError("the run's task.yaml lists other features than its reward has")
+            terms = [(term.weight, term.low, term.span) for term in reward.features.values()]
+            self._weights, low, span = np.transpose(terms)
+            self._features = replace(self._features, low=low, span=span)
+            self._reward = self.publisher(Float64, "reward")
+        self._sensors, self._gripper = Sensors(self, task, robot), robot.gripper
+        self._observe, self._actions = Observer(task, robot), Actions(task, robot)
+        self._previous: State | None = None
+        names = self._features.names
+        axis = MultiArrayDimension(label="; ".join(names), size=len(names), stride=len(names))
+        self._layout = MultiArrayLayout(dim=[axis])
+        self._publisher = self.publisher(Float64MultiArray, "features")
+        self.create_timer(STEP, self._step)
+
+    def _step(self) -> None:
+        if problem := self._sensors.problem():
+            self._previous = None
+            self.report(f"waiting: {problem}", WARN)
+            return
+        self.report("publishing")
+        previous = self._previous
+        state = self._previous = self._sensors.state()
+        if previous is None:
+            self._is_open = self._gripper.is_open(state.opening)
+            return
+        if abs(state.opening_rate) >= STOPPED * self._gripper.speed:
+            self._is_open = state.opening_rate > 0
+        action = self._actions.encode(state.velocity, self._is_open)
+        values = self._features(self._observe(previous)[None], action[None])[0]
+        self._publisher.publish(Float64MultiArray(layout=self._layout, data=values.tolist()))
+        if self._weights is not None:
+            self._reward.publish(Float64(data=float(self._weights @ values)))
+
+
+def main() -> None:
+    run(FeatureNode)

@@ -1,0 +1,61 @@
+"""learner_node: trains once, reporting progress on `/diagnostics`, and exits."""
+
+from collections.abc import Callable
+from pathlib import Path
+from threading import Event, Thread
+from typing import Any
+
+from irl_nodes.learning.settings import ALGORITHMS, Settings
+from irl_nodes.nodes.base import ERROR, REAL, TASK_AND_ROBOT, IrlNode
+from irl_nodes.nodes.process import run
+from irl_nodes.training import train_run
+from irl_sim.errors import IrlError
+
+
+class LearnerNode(IrlNode):
+    NAME = "learner"
+    PARAMETERS = TASK_AND_ROBOT | REAL | {
+        "demos": ("", "A bag or a folder of bags"),
+        "out": ("", "The run folder to write"),
+        "algo": (Settings.algo, f"One of {', '.join(ALGORITHMS)}"),
+        "seed": (0, "The same seed gives the same policy"),
+        "minutes": (0.0, "Stop after this long at the latest; 0 for no cap"),
+        "from_scratch": (False, "Never fit the policy to demonstrated actions"),
+        "overwrite": (False, "Replace an earlier run in the out folder"),
+    }  # fmt: skip
+
+    def __init__(self, **node_options: Any) -> None:
+        super().__init__(**node_options)
+        self._cancelled = Event()
+        self.offer("learner/cancel", self._cancel)
+
+    def work(self, spin: Callable[[], None], stopping: Callable[[], bool]) -> None:
+        finished, options = Event(), self.options
+        listener = Thread(target=super().work, args=(spin, finished.is_set))
+        listener.start()
+        try:
+            train_run(
+                [Path(self.required("demos")).expanduser()],
+                *self.task_and_robot(),
+                Path(self.required("out")).expanduser(),
+                Settings(options["algo"], options["seed"], options["from_scratch"]),
+                minutes=options["minutes"] or None,
+                overwrite=options["overwrite"],
+                say=self.report,
+                cancelled=lambda: stopping() or self._cancelled.is_set(),
+            )
+        except IrlError as error:
+            self.level, self.status = ERROR, str(error)
+            self.publish_health()
+            raise
+        finally:
+            finished.set()
+            listener.join()
+
+    def _cancel(self) -> str:
+        self._cancelled.set()
+        return "stopping; the best policy so far will be saved"
+
+
+def main() -> None:
+    run(LearnerNode)

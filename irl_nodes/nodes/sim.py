@@ -1,0 +1,146 @@
+"""sim_node: a PyBullet arm behind the topics of a ros2_control one."""
+
+from collections.abc import Iterator
+from itertools import count, cycle
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from builtin_interfaces.msg import Time
+from geometry_msgs.msg import Point, Pose, PoseStamped, Quaternion
+from rosgraph_msgs.msg import Clock
+from scipy.spatial.transform import Rotation
+from sensor_msgs.msg import JointState
+from std_msgs.msg import Header
+from trajectory_msgs.msg import JointTrajectory
+
+from irl_nodes.demos.loading import load_starts
+from irl_nodes.demos.writer import pose_topic
+from irl_nodes.nodes.base import LATCHED, TASK_AND_ROBOT, WARN, IrlNode
+from irl_nodes.nodes.driver import trajectory_topic
+from irl_nodes.nodes.process import run
+from irl_nodes.nodes.sensors import seconds
+from irl_nodes.runs.folder import load_run
+from irl_sim.errors import IrlError
+from irl_sim.robot import load_robot
+from irl_sim.starts import Purpose, draw_start
+from irl_sim.state import Reading
+from irl_sim.task import load_task
+from irl_sim.trajectory import Trajectory, Waypoint
+from irl_sim.world import World
+
+
+class SimNode(IrlNode):
+    NAME = "simulator"
+    PARAMETERS = TASK_AND_ROBOT | {
+        "run": ("", "A run folder to take the task and the robot from"),
+        "robot": ("", "A robot's name or profile; by default the run's, or panda"),
+        "seed": (0, "Seeds the starts"),
+        "starts": ("", "Bags whose first states are the starts, in turn"),
+        "rate": (60.0, "Joint states and poses per simulated second"),
+        "speed": (1.0, "Simulated seconds per second; at 0 it does not advance by itself"),
+    }
+
+    def __init__(self, **node_options: Any) -> None:
+        super().__init__(**node_options)
+        options = self.options
+        trained = load_run(options["run"]) if options["run"] else None
+        self.task = trained.task if trained else load_task(self.required("task"))
+        self.robot = robot = load_robot(options["robot"] or (trained.robot if trained else "panda"))
+        if not 10 <= options["rate"] <= 1000:
+            raise IrlError("the parameter rate must be between 10 and 1000")
+        self._period, self._ticks = 1 / options["rate"], 0
+        self._world = World(self.task, robot, self._period)
+        self._starts = self._plan_starts()
+        self._clock_topic = self.create_publisher(Clock, "/clock", 10)
+        self._joint_states = self.publisher(JointState, robot.joint_states)
+        self._poses = [
+            self.publisher(PoseStamped, pose_topic(name), 10 if body.tracked else LATCHED)
+            for name, body in self.task.objects.items()
+        ]
+        self.listen(JointTrajectory, trajectory_topic(robot.controller), self._on_arm)
+        self.listen(JointTrajectory, trajectory_topic(robot.gripper.controller), self._on_hand)
+        self.offer("simulator/reset", self.reset)
+        self.reset()
+        if options["speed"]:
+            self.every(self._period / options["speed"], self.advance)
+        self.report(f"simulating {self.task.name} on {robot.name}")
+
+    def reset(self) -> str:
+        """Go to the next start. Time runs on, so that no clock jumps back."""
+        self._world.reset(next(self._starts))
+        self._trajectory: Trajectory | None = None
+        self._target = self._world.joints
+        self.reading = World.read([self._world])[0]
+        self._velocities = np.zeros_like(self.reading.joints)
+        self.publish(everything=True)
+        return "at a new start"
+
+    def advance(self) -> None:
+        self._ticks += 1
+        if self._trajectory:
+            self._target = self._trajectory.at(self._now).tolist()
+        self._world.step(self._target)
+        before, self.reading = self.reading, World.read([self._world])[0]
+        self._velocities = (self.reading.joints - before.joints) / self._period
+        self.publish()
+
+    @property
+    def _now(self) -> float:
+        return self._ticks * self._period
+
+    def _plan_starts(self) -> Iterator[Reading]:
+        if self.options["starts"]:
+            return cycle(load_starts(Path(self.options["starts"]), self.task, self.robot))
+        random = np.random.default_rng([Purpose.LIVE, self.options["seed"]])
+        return (draw_start(self.task, self.robot, random) for _ in count())
+
+    def publish(self, everything: bool = False) -> None:
+        """An untracked object's pose is given only with `everything`, as a lab would type it in."""
+        sec, nanosec = divmod(round(self._now * 1e9), 10**9)
+        header = Header(stamp=Time(sec=sec, nanosec=nanosec), frame_id=self.robot.base_frame)
+        joints = self.robot.named_positions(self.reading)
+        unmeasured = [np.nan] * (len(joints) - len(self._velocities))
+        self._joint_states.publish(
+            JointState(
+                header=header,
+                name=list(joints),
+                position=list(joints.values()),
+                velocity=self._velocities.tolist() + unmeasured,
+            )
+        )
+        turns = Rotation.from_matrix(self.reading.rotations).as_quat().tolist()
+        for index, body in enumerate(self.task.objects.values()):
+            if body.tracked or everything:
+                position = dict(zip("xyz", self.reading.positions[index].tolist(), strict=True))
+                turn = dict(zip("xyzw", turns[index], strict=True))
+                pose = Pose(position=Point(**position), orientation=Quaternion(**turn))
+                self._poses[index].publish(PoseStamped(header=header, pose=pose))
+        self._clock_topic.publish(Clock(clock=header.stamp))
+
+    def _on_arm(self, message: JointTrajectory) -> None:
+        accepted = self._accept(message, list(self.robot.joints), self._world.joints)
+        self._trajectory = accepted or self._trajectory
+
+    def _on_hand(self, message: JointTrajectory) -> None:
+        """Like a real gripper, it takes the goal and goes there at its own speed."""
+        if accepted := self._accept(message, [self.robot.gripper.joint], [0.0]):
+            self._world.grip(float(accepted.at(np.inf)[0]))
+
+    def _accept(
+        self, message: JointTrajectory, joints: list[str], measured: list[float]
+    ) -> Trajectory | None:
+        points = [
+            Waypoint(seconds(p.time_from_start), p.positions, p.velocities, p.accelerations)
+            for p in message.points
+        ]
+        stamp = seconds(message.header.stamp)
+        try:
+            return Trajectory(joints, measured, self._now, message.joint_names, points, stamp)
+        except ValueError as error:
+            self.report(f"rejected a trajectory: {error}", WARN)
+            return None
+
+
+def main() -> None:
+    run(SimNode)

@@ -1,0 +1,101 @@
+"""The run folder. It is written whole or not at all, and opening one runs none of its contents."""
+
+import csv
+import shutil
+import tempfile
+from dataclasses import dataclass
+from itertools import count
+from pathlib import Path
+from typing import Any
+
+from safetensors import SafetensorError
+from safetensors.numpy import load_file, save
+
+from irl_nodes.policy import Policy
+from irl_nodes.runs.assets import ASSETS, write_setup
+from irl_nodes.runs.record import Record
+from irl_sim import files
+from irl_sim.actions import Actions
+from irl_sim.errors import IrlError
+from irl_sim.observation import Observer
+from irl_sim.robot import Robot, load_robot
+from irl_sim.task import Task, load_task
+
+RECORD, POLICY, CLONED = "run.yaml", "policy.safetensors", "cloned.safetensors"
+
+
+@dataclass(frozen=True)
+class Run:
+    task: Task
+    robot: Robot
+    policy: Policy
+    record: Record
+
+
+def load_run(path: str | Path) -> Run:
+    path = Path(path).expanduser()
+    if not path.exists():
+        raise IrlError(f"{path} does not exist; give a folder that `irl train --out` wrote")
+    for name in (RECORD, "task.yaml", "robot.yaml", POLICY):
+        if not (path / name).is_file():
+            raise IrlError(f"{path} has no {name}; give a folder that `irl train --out` wrote")
+    record = files.read(Record, path / RECORD)
+    task, robot = load_task(path / "task.yaml"), load_robot(path / "robot.yaml")
+    try:
+        policy = Policy.from_tensors(load_file(path / POLICY))
+    except (SafetensorError, KeyError, ValueError) as error:
+        raise IrlError(f"{path / POLICY} is damaged: {error}") from None
+    if policy.sizes != (Observer(task, robot).size, Actions(task, robot).size):
+        raise IrlError(f"the policy in {path} was trained for other objects or axes than task.yaml's")
+    return Run(task, robot, policy, record)
+
+
+def load_policy(run: str | Path) -> Policy:
+    """The policy in a run folder. Its `act(observation)` fits the task's Gymnasium environment."""
+    return load_run(run).policy
+
+
+def require_room(path: Path, overwrite: bool, advice: str = "choose another --out, or add --overwrite") -> None:
+    """Check before training that a run can be saved at `path`."""
+    if (path / RECORD).is_file():
+        if not overwrite:
+            raise IrlError(f"{path} already holds a run; {advice}")
+    elif path.exists() and (path.is_file() or any(path.iterdir())):
+        raise IrlError(f"{path} exists and is not a run; choose a new or empty folder for --out")
+    try:
+        path.resolve().parent.mkdir(parents=True, exist_ok=True)
+        tempfile.TemporaryFile(dir=path.resolve().parent).close()
+    except OSError as error:
+        raise IrlError(f"cannot write to {path.parent}: {error.strerror}") from None
+
+
+def save_run(
+    path: Path, run: Run, cloned: Policy, history: list[dict[str, Any]], overwrite: bool
+) -> Path:
+    """Returns where the run went: beside `path`, if something else has taken that meanwhile."""
+    target = path.resolve()
+    with tempfile.TemporaryDirectory(prefix=".run_", dir=target.parent) as scratch:
+        staged = Path(scratch) / "new"
+        staged.mkdir()
+        write_setup(run.task, run.robot, staged)
+        files.write(run.record.model_dump(mode="json", exclude_none=True), staged / RECORD)
+        (staged / POLICY).write_bytes(save(run.policy.tensors()))
+        (staged / CLONED).write_bytes(save(cloned.tensors()))
+        with (staged / "history.csv").open("w", newline="", encoding="utf-8") as table:
+            writer = csv.DictWriter(table, list(history[-1]))
+            writer.writeheader()
+            writer.writerows(history)
+        if overwrite and (target / RECORD).is_file():
+            # Whatever the user has put in the old run, such as saved rollouts, stays.
+            ours = [ASSETS, *(file.name for file in staged.iterdir())]
+            shutil.copytree(
+                target, staged, symlinks=True, dirs_exist_ok=True,
+                ignore=lambda folder, _: ours if Path(folder) == target else [],
+            )  # fmt: skip
+            target.rename(Path(scratch) / "old")
+        for number in count(2):
+            if not target.exists() or (target.is_dir() and not any(target.iterdir())):
+                break
+            path = target = target.with_name(f"{path.resolve().name}_{number}")
+        staged.replace(target)
+    return path
