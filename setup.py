@@ -1,8 +1,13 @@
 from glob import glob
+from pathlib import Path
 
 from setuptools import find_packages, setup
 
 NODES = ["sim", "teleop", "recorder", "feature", "learner", "policy"]
+
+# colcon runs this file with the system's Python and installs no dependencies. Where `make setup`
+# has made an environment, the nodes that colcon builds are started in it.
+ENVIRONMENT = Path(__file__).resolve().parent / ".venv" / "bin" / "python"
 
 setup(
     name="irl_nodes",
@@ -43,7 +48,9 @@ setup(
             "ros-std-srvs",
             "ros-trajectory-msgs",
         ],
+        "test": ["hypothesis", "mypy", "pytest", "ruff"],
     },
+    options={"build_scripts": {"executable": str(ENVIRONMENT)}} if ENVIRONMENT.exists() else {},
     entry_points={
         "console_scripts": [
             "irl = irl_nodes.cli:main",

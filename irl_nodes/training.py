@@ -43,7 +43,9 @@ def train_run(
         raise IrlError(unknown("algorithm", settings.algo, ALGORITHMS))
     features = task_features(task, robot)
     if settings.linear and not features.names:
-        raise IrlError(f"{settings.algo} needs features; list some in {task.name}, or use gail or bc")
+        raise IrlError(
+            f"{settings.algo} needs features; list some in {task.name}, or use gail or bc"
+        )
     require_room(out, overwrite)
     demonstrations, left_out = load_demonstrations(paths, task, robot)
     for bag, reason in left_out.items():
@@ -74,7 +76,9 @@ def train_run(
         say(f"Testing on {EPISODES} unseen starts.")
         starts = arena.starts(Purpose.EVALUATION, 0, EPISODES)
         rollouts = list(evaluate(worker, best.policy, starts))
-        cloned = rollouts if settings.algo == "bc" else list(evaluate(worker, outcome.cloned, starts))
+        cloned = (
+            rollouts if settings.algo == "bc" else list(evaluate(worker, outcome.cloned, starts))
+        )
 
     record = Record(
         settings=asdict(settings),
@@ -96,7 +100,7 @@ def train_run(
     )
     run = Run(task, robot, best.policy, record)
     history = [_row(checkpoint, features, settings) for checkpoint in outcome.history]
-    saved = save_run(out, run, outcome.cloned, history, overwrite)
+    saved = save_run(out, run, {"cloned": outcome.cloned}, history, overwrite)
     say(f"{record.summary()}\nSaved to {saved} after {record.verdict.seconds:.0f} s.")
     return run
 
@@ -131,6 +135,13 @@ def _reward(outcome: "Outcome", features: Features, episodes: Sequence[Episode])
     """The reward that the kept policy was solved for, or the last if that policy saw none."""
     source = outcome.best if outcome.best.iteration else outcome.history[-1]
     shown = expectation(features, episodes, outcome.gamma)
-    columns = np.broadcast_arrays(source.weights, features.low, features.span, shown.mean, shown.error)
-    terms = [Term(**dict(zip(Term.model_fields, row, strict=True))) for row in np.transpose(columns).tolist()]
-    return Reward(iteration=source.iteration, features=dict(zip(features.names, terms, strict=True)))
+    columns = np.broadcast_arrays(
+        source.weights, features.low, features.span, shown.mean, shown.error
+    )
+    terms = [
+        Term(**dict(zip(Term.model_fields, row, strict=True)))
+        for row in np.transpose(columns).tolist()
+    ]
+    return Reward(
+        iteration=source.iteration, features=dict(zip(features.names, terms, strict=True))
+    )

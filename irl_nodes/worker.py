@@ -39,7 +39,9 @@ class Worker(Generic[Subject]):
         self._pipe.send((function, arguments))
         return self._result
 
-    def map(self, function: Callable[..., Result], calls: Sequence[tuple[Any, ...]]) -> list[Result]:
+    def map(
+        self, function: Callable[..., Result], calls: Sequence[tuple[Any, ...]]
+    ) -> list[Result]:
         """Share the calls between the twin and the subject itself. Results keep their order."""
         results: list[Any] = [None] * len(calls)
         theirs = self.start(_each, function, calls[::2])
@@ -68,5 +70,7 @@ class Worker(Generic[Subject]):
                 pipe.send(result)
 
 
-def _each(subject: Any, function: Callable[..., Any], calls: Sequence[tuple[Any, ...]]) -> list[Any]:
+def _each(
+    subject: Any, function: Callable[..., Any], calls: Sequence[tuple[Any, ...]]
+) -> list[Any]:
     return [function(subject, *arguments) for arguments in calls]

@@ -35,7 +35,9 @@ DEMO_EPISODES, DEMO_TRIALS, ANIMATED = 10, 20, 3
 
 @app.command()
 def demo(
-    out: Annotated[Path | None, Option(help="A folder for the results [default: irl_demo].")] = None,
+    out: Annotated[
+        Path | None, Option(help="A folder for the results [default: irl_demo].")
+    ] = None,
 ) -> None:
     """Record pick_place through the nodes, train, and let the policy drive the simulator."""
     from irl_nodes.nodes.lockstep import record_program
@@ -51,7 +53,9 @@ def demo(
     say(f"1/3 Recording {DEMO_EPISODES} episodes of a scripted operator, in simulation.")
     bags = record_program("pick_place", "panda", out / "demos", "scripted", DEMO_EPISODES, 0, say)
     say("2/3 Training.")
-    run = train_run(bags, load_task("pick_place"), load_robot("panda"), out / "run", Settings(), say=say)
+    run = train_run(
+        bags, load_task("pick_place"), load_robot("panda"), out / "run", Settings(), say=say
+    )
     say("3/3 Deploying: policy_node drives sim_node over DDS.")
     episodes = _deploy_and_score(out / "run", "", DEMO_TRIALS, seed=1)
     save_animation(out / "policy.gif", run.task, run.robot, episodes[:ANIMATED])
@@ -86,7 +90,9 @@ def record(
 
         record_person(task, robot, out, real, operator == "topic", episodes, seed, say)
     elif real:
-        raise IrlError(f"{operator} drives only the simulator; with --real use {' or '.join(PEOPLE)}")
+        raise IrlError(
+            f"{operator} drives only the simulator; with --real use {' or '.join(PEOPLE)}"
+        )
     else:
         from irl_nodes.nodes.lockstep import record_program
 
@@ -95,12 +101,16 @@ def record(
 
 @app.command()
 def train(
-    paths: Annotated[list[Path], Argument(help="Bags, or folders of bags. One bag is one episode.")],
+    paths: Annotated[
+        list[Path], Argument(help="Bags, or folders of bags. One bag is one episode.")
+    ],
     task: TaskFlag,
     out: Annotated[Path, Option(help="The run folder to write.")],
     robot: RobotFlag = "panda",
     seed: SeedFlag = 0,
-    minutes: Annotated[float | None, Option(min=0, help="Stop after this long at the latest.")] = None,
+    minutes: Annotated[
+        float | None, Option(min=0, help="Stop after this long at the latest.")
+    ] = None,
     from_scratch: Annotated[
         bool, Option("--from-scratch", help="Never fit the policy to demonstrated actions.")
     ] = False,
@@ -136,7 +146,9 @@ def evaluate(
     if as_json:
         say(json.dumps(result))
     else:
-        say(f"Success in simulation: {result['success_rate']:.0%} of {result['episodes']} episodes.")
+        say(
+            f"Success in simulation: {result['success_rate']:.0%} of {result['episodes']} episodes."
+        )
         if result["hard_hits"]:
             say(f"The arm hit the table or a fixture hard in {result['hard_hits']} of them.")
 
@@ -144,7 +156,9 @@ def evaluate(
 @app.command()
 def deploy(
     run: RunArgument,
-    robot: Annotated[str, Option(help="A robot's name or profile to use instead of the run's.")] = "",
+    robot: Annotated[
+        str, Option(help="A robot's name or profile to use instead of the run's.")
+    ] = "",
     real: RealFlag = False,
     episodes: Annotated[
         int | None, Option(min=1, help="Run this many in simulation, unattended, and score them.")

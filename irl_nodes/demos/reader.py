@@ -109,7 +109,9 @@ def read_bag(path: Path, joint_topic: str = "joint_states") -> Recording:
             samples[name][topic].append(np.column_stack([stamps, rows[:, column]]))
     joints = {}
     for name, topics in samples.items():
-        best = min(topics, key=lambda t: (not f"/{t}".endswith("/" + joint_topic.lstrip("/")), len(t)))
+        best = min(
+            topics, key=lambda t: (not f"/{t}".endswith("/" + joint_topic.lstrip("/")), len(t))
+        )
         joints[name] = Series.cleaned(*np.concatenate(topics[best]).T)
     tables = {name: np.array(rows) for name, rows in pose_rows.items()}
     poses = {name: Series.cleaned(times(rows), rows[:, 2:]) for name, rows in tables.items()}

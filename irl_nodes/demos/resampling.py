@@ -34,7 +34,9 @@ def resample(recording: Recording, task: Task, robot: Robot) -> State:
     _require_no_blind_move(recording, robot)
     times = start + np.arange(round((end - start) / CONTROL_PERIOD) + 1) * CONTROL_PERIOD
     readings = _sample(recording, task, robot, times)
-    still = {name for name, pose in recording.poses.items() if not np.ptp(pose.values, axis=0).any()}
+    still = {
+        name for name, pose in recording.poses.items() if not np.ptp(pose.values, axis=0).any()
+    }
     return Perception(task, robot, task.untracked | still).episode(readings, CONTROL_PERIOD)
 
 

@@ -34,7 +34,9 @@ def _stray_grasp(states: State, task: Task, robot: Robot) -> str:
     if len(stray) * CONTROL_PERIOD < SHORTEST_GRASP:
         return ""
     state = states[stray[0]]
-    distances = np.where(task.movable, np.linalg.norm(state.positions - state.tool, axis=-1), np.inf)
+    distances = np.where(
+        task.movable, np.linalg.norm(state.positions - state.tool, axis=-1), np.inf
+    )
     return (
         f"at {stray[0] * CONTROL_PERIOD:.1f} s the fingers close on something, but the nearest "
         f"object, {task.names[distances.argmin()]}, is recorded {distances.min() * 100:.0f} cm away; "

@@ -5,7 +5,7 @@ import tempfile
 from collections.abc import Iterator
 from itertools import count
 from pathlib import Path
-from typing import Any
+from typing import Any, Final
 
 import numpy as np
 from rosbags.rosbag2 import Writer
@@ -18,7 +18,7 @@ from irl_sim.state import STEP, Reading
 from irl_sim.task import Task
 
 # SQLite storage with this metadata version plays on Humble, Jazzy and Kilted.
-ROSBAG_VERSION = 8
+ROSBAG_VERSION: Final = 8
 
 
 def pose_topic(name: str) -> str:
@@ -44,7 +44,9 @@ class EpisodeWriter:
         self._writer.open()
         self._connections: dict[str, Any] = {}
 
-    def write(self, topic: str, kind: str, nanoseconds: int, serialised: bytes | memoryview) -> None:
+    def write(
+        self, topic: str, kind: str, nanoseconds: int, serialised: bytes | memoryview
+    ) -> None:
         if topic not in self._connections:
             self._connections[topic] = self._writer.add_connection(
                 "/" + topic.lstrip("/"), kind, typestore=typestore()
@@ -94,6 +96,7 @@ def _messages(
     turns = Rotation.from_matrix(reading.rotations).as_quat()
     for name, position, turn in zip(task.objects, reading.positions, turns, strict=True):
         pose = types["geometry_msgs/msg/Pose"](
-            types["geometry_msgs/msg/Point"](*position), types["geometry_msgs/msg/Quaternion"](*turn)
+            types["geometry_msgs/msg/Point"](*position),
+            types["geometry_msgs/msg/Quaternion"](*turn),
         )
         yield pose_topic(name), POSE, types[POSE](header, pose)

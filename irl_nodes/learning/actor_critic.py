@@ -50,9 +50,14 @@ class ActorCritic:
         self._updates = 0
 
     def improve(self, updates: int) -> None:
-        for o in self._optimisers: o.param_groups[0]["lr"]=self._settings.learning_rate/(1+self._updates/self._settings.lr_half)
+        for o in self._optimisers:
+            o.param_groups[0]["lr"] = self._settings.learning_rate / (
+                1 + self._updates / self._settings.lr_half
+            )
         w = self._reward.weights if self._settings.vector else [1.0]
-        self._weights = torch.tensor([*w, self._settings.entropy]).float() * self._settings.value_scale
+        self._weights = (
+            torch.tensor([*w, self._settings.entropy]).float() * self._settings.value_scale
+        )
         for observations, actions, choices, *outcome in zip(*self._batches(updates), strict=True):
             self._update_critics(observations, actions, choices, *outcome)
             self._updates += 1
@@ -84,10 +89,15 @@ class ActorCritic:
         if not settings.vector:
             signals = signals @ self._reward.weights[:, None]
         signals = signals[places.reshape(ahead.shape)]
-        returns = (shares[..., None, :].astype(np.float32) @ signals)[..., 0, :].astype(np.float32) / settings.value_scale
+        returns = (shares[..., None, :].astype(np.float32) @ signals)[..., 0, :].astype(
+            np.float32
+        ) / settings.value_scale
         remaining = (gamma ** (reached - rows) * ~ends).astype(np.float32)[..., None]
         columns = [replay[key][rows] for key in ("observation", "action", "choice")]
-        return [torch.from_numpy(c) for c in (*columns, returns, remaining, replay["observation"][reached])]
+        return [
+            torch.from_numpy(c)
+            for c in (*columns, returns, remaining, replay["observation"][reached])
+        ]
 
     def _update_critics(
         self,
@@ -117,12 +127,16 @@ class ActorCritic:
         action, entropy = draw(mean, spread)
         values = (self._critics(observations, action, frozen=True) @ self._weights).mean(0)
         wanted = (values.detach() / settings.choice_temperature).softmax(-1)
-        gain = (wanted * (values + 0.2 * logits.log_softmax(-1))).sum(-1) + settings.entropy * entropy
+        gain = (wanted * (values + 0.2 * logits.log_softmax(-1))).sum(
+            -1
+        ) + settings.entropy * entropy
         loss = -gain.mean()
         if not settings.from_scratch:
             shown = slice(self._demonstrated)
             weight = settings.cloning_weight * 0.5 ** (self._updates / settings.cloning_half_life)
-            loss += weight * cloning_loss(mean[shown], logits[shown], actions[shown], choices[shown])
+            loss += weight * cloning_loss(
+                mean[shown], logits[shown], actions[shown], choices[shown]
+            )
         self._descend(1, loss)
 
     def _descend(self, which: int, loss: Tensor) -> None:

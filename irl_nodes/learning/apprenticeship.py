@@ -35,7 +35,12 @@ class Apprenticeship:
         gamma: float,
         settings: Settings,
     ) -> None:
-        self._features, self._replay, self._gamma, self._settings = features, replay, gamma, settings
+        self._features, self._replay, self._gamma, self._settings = (
+            features,
+            replay,
+            gamma,
+            settings,
+        )
         self.demonstrated = expectation(features, demonstrations, gamma)
         self._points: list[np.ndarray] = []
         self.weights = np.full(len(features.names), 1 / len(features.names))
@@ -48,9 +53,14 @@ class Apprenticeship:
         direction = shortfall(self.demonstrated.mean, np.array(self._points), self._features.merits)
         margin = float(np.linalg.norm(direction))
         # Within the sampling error of μ_E, the direction is noise.
-        if margin > np.linalg.norm(self.demonstrated.error) + 1e-9 and self._settings.algo != "equal":
+        if (
+            margin > np.linalg.norm(self.demonstrated.error) + 1e-9
+            and self._settings.algo != "equal"
+        ):
             step = 1 if len(self._points) == 1 else self._settings.smoothing
-            self.weights = self.weights + step * (direction / np.abs(direction).sum() - self.weights)
+            self.weights = self.weights + step * (
+                direction / np.abs(direction).sum() - self.weights
+            )
         return {"margin": margin}
 
     def follow(self) -> None:

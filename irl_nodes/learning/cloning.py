@@ -22,7 +22,9 @@ def clone(actor: Actor, replay: Replay, settings: Settings, random: np.random.Ge
     )
     optimiser = torch.optim.Adam(actor.parameters(), fused=True)
     shape = (settings.cloning_updates, settings.batch)
-    for done, rows in enumerate(torch.from_numpy(replay.draw(random, 0, replay.demonstrated, shape))):
+    for done, rows in enumerate(
+        torch.from_numpy(replay.draw(random, 0, replay.demonstrated, shape))
+    ):
         optimiser.param_groups[0]["lr"] = 2 * settings.learning_rate * (1 - done / shape[0])
         seen = observations[rows]
         mean, _, logits = actor(seen + settings.cloning_noise * torch.randn_like(seen))

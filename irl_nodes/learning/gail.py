@@ -27,8 +27,13 @@ class Gail:
 
     @torch.no_grad()
     def signals(self, rows: np.ndarray) -> np.ndarray:
-        x=self._network(self._inputs(rows))
-        return [functional.softplus(x) * 0.5, x.sigmoid(), x.clamp(-5,3)*0.2, functional.logsigmoid(x)*0.25][self._settings.shape].numpy()
+        x = self._network(self._inputs(rows))
+        return [
+            functional.softplus(x) * 0.5,
+            x.sigmoid(),
+            x.clamp(-5, 3) * 0.2,
+            functional.logsigmoid(x) * 0.25,
+        ][self._settings.shape].numpy()
 
     def revise(self, trial: Sequence[Episode]) -> dict[str, float]:
         return {"discriminator_accuracy": self._accuracy}
@@ -40,14 +45,21 @@ class Gail:
             shown = self._padded(0, replay.demonstrated)
             own = self._padded(max(replay.demonstrated, replay.size - settings.recent), replay.size)
             inputs = self._inputs(np.concatenate([shown, own]))
-            k=int(settings.junk*settings.batch)
-            if k: inputs[-k:]+=torch.randn_like(inputs[-k:])*torch.rand(k,1)*1.0
-            inputs = (inputs + settings.discriminator_noise * torch.randn_like(inputs)).requires_grad_()
+            k = int(settings.junk * settings.batch)
+            if k:
+                inputs[-k:] += torch.randn_like(inputs[-k:]) * torch.rand(k, 1) * 1.0
+            inputs = (
+                inputs + settings.discriminator_noise * torch.randn_like(inputs)
+            ).requires_grad_()
             logits = self._network(inputs)[:, 0]
             (slopes,) = torch.autograd.grad(logits.sum(), inputs, create_graph=True)
             loss = functional.binary_cross_entropy_with_logits(logits, labels)
             self._optimiser.zero_grad()
-            (loss + settings.gradient_penalty * slopes.square().sum(-1).mean()).backward()
+            (
+                loss
+                + settings.dlasso * self._network[0].weight.norm(dim=0).sum()
+                + settings.gradient_penalty * slopes.square().sum(-1).mean()
+            ).backward()
             self._optimiser.step()
         self._accuracy = float(((logits > 0) == labels).float().mean())
 
@@ -56,7 +68,9 @@ class Gail:
         replay = self._replay
         ends = np.unique(replay["last"][low:high])
         firsts = np.searchsorted(replay["last"], ends)
-        horizon = int(1.5 * np.diff(np.unique(replay["last"][: replay.demonstrated]), prepend=-1).max())
+        horizon = int(
+            1.5 * np.diff(np.unique(replay["last"][: replay.demonstrated]), prepend=-1).max()
+        )
         is_over = replay["terminated"][ends] | (ends < replay.demonstrated)
         lengths = np.where(is_over, np.maximum(horizon, ends - firsts), ends - firsts)
         picked = self._random.choice(len(ends), self._settings.batch, p=lengths / lengths.sum())
@@ -64,7 +78,9 @@ class Gail:
 
     def _inputs(self, rows: np.ndarray) -> Tensor:
         replay = self._replay
-        parts = [replay["observation"][rows]]
+        parts = [
+            replay["features"][rows] * 2 if self._settings.phi else replay["observation"][rows]
+        ]
         if self._settings.sees_actions:
             options = np.eye(replay.encoding.layout.options, dtype=np.float32)
             parts += [replay["action"][rows], options[replay["choice"][rows]]]

@@ -63,7 +63,7 @@ def train(
     with _seeded_on_one_core(settings.seed):
         began, random = time.monotonic(), np.random.default_rng(settings.seed)
         gamma = discount_for(demonstrations)
-        replay = Replay(encoding, demonstrations, features if settings.linear else None)
+        replay = Replay(encoding, demonstrations, features)
         actor = Actor(len(encoding.centre), encoding.layout, settings.width)
         cloner = deepcopy(actor) if settings.from_scratch else actor
 

@@ -63,7 +63,9 @@ class Replay:
             column[self.size : end] = values
         self.size = end
 
-    def draw(self, random: np.random.Generator, low: int, high: int, shape: tuple[int, ...]) -> np.ndarray:
+    def draw(
+        self, random: np.random.Generator, low: int, high: int, shape: tuple[int, ...]
+    ) -> np.ndarray:
         """Rows in [low, high) that have a successor."""
         rows = random.integers(low, high, shape)
         return np.minimum(rows, self["last"][rows] - 1)

@@ -36,7 +36,9 @@ def rate(
         return Rating(first.score, first.score, len(first.episodes), first.safe)
     outcomes, safe = first.successes, first.safe
     while thorough and safe and np.sum(~outcomes) <= FAILURES and len(outcomes) < EPISODES:
-        trials = worker.map(examine, [(policy, int(seed)) for seed in random.integers(2**31, size=2)])
+        trials = worker.map(
+            examine, [(policy, int(seed)) for seed in random.integers(2**31, size=2)]
+        )
         outcomes = np.concatenate([outcomes, *(trial.successes for trial in trials)])
         safe = all(trial.safe for trial in trials)
     conclusive = safe and len(outcomes) >= EPISODES and np.sum(~outcomes) <= FAILURES

@@ -37,8 +37,8 @@ class Settings:
     # Cloning: the start, and the term that keeps the policy near it.
     cloning_updates: int = 1500
     cloning_noise: float = 0.03
-    cloning_weight: float = 1.0
-    cloning_half_life: int = 3000
+    cloning_weight: float = 10.0
+    cloning_half_life: int = 1500
     critic_warm_up: int = 400
 
     # Apprenticeship learning.
@@ -55,8 +55,12 @@ class Settings:
     vector: bool = True
     averaging: float = 0.005
     shape: int = 0
-    lr_half: float = 1e9
+    lr_half: float = 5000
     junk: float = 0.0
+    phi: int = 0
+    decay: float = 0.0
+    lasso: float = 0.0
+    dlasso: float = 0.0
 
     @property
     def linear(self) -> bool:

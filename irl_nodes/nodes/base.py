@@ -6,7 +6,7 @@ from typing import Any, ClassVar
 from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus
 from rcl_interfaces.msg import ParameterDescriptor
 from rclpy.clock import Clock, ClockType
-from rclpy.node import Node, SubscriptionEventCallbacks
+from rclpy.node import Node, PublisherEventCallbacks, SubscriptionEventCallbacks
 from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
 from std_srvs.srv import Trigger
 
@@ -58,7 +58,8 @@ class IrlNode(Node):
         return name.lstrip("/") if self._in_simulation() else f"{SIMULATION}/{name.lstrip('/')}"
 
     def publisher(self, kind: Any, topic: str, qos: Any = 10) -> Any:
-        return self.create_publisher(kind, self.scoped(topic), qos)
+        quiet = PublisherEventCallbacks(use_default_callbacks=False)  # see `listen`
+        return self.create_publisher(kind, self.scoped(topic), qos, event_callbacks=quiet)
 
     def listen(
         self,
@@ -115,12 +116,16 @@ class IrlNode(Node):
 
     def _declare(self, name: str, default: Any, description: str) -> Any:
         # Typed by hand, because ROS would refuse `out:=2024` or `minutes:=2` for their spelling.
-        descriptor = ParameterDescriptor(description=description, read_only=True, dynamic_typing=True)
+        descriptor = ParameterDescriptor(
+            description=description, read_only=True, dynamic_typing=True
+        )
         value, kind = self.declare_parameter(name, default, descriptor).value, type(default)
         if kind is bool and not isinstance(value, bool):
             raise IrlError(unknown(f"value of {name}", str(value), ["true", "false"]))
         if kind is not str and not (isinstance(value, int | kind) and value >= 0):
-            raise IrlError(f"the parameter {name} must be a non-negative {kind.__name__}: {value!r}")
+            raise IrlError(
+                f"the parameter {name} must be a non-negative {kind.__name__}: {value!r}"
+            )
         return kind(value)
 
     def publish_health(self) -> None:

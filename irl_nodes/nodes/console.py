@@ -17,9 +17,16 @@ Say = Callable[[str], None]
 
 
 def record_person(
-    task: str, robot: str, out: Path, real: bool, teleoperated: bool, episodes: int, seed: int, say: Say
+    task: str,
+    robot: str,
+    out: Path,
+    real: bool,
+    teleoperated: bool,
+    episodes: int,
+    seed: int,
+    say: Say,
 ) -> None:
-    with ros(real, task=task, robot=robot, real=real) as graph:
+    with ros(real, task=task, robot=robot) as graph:
         sim = None if real else graph.add(SimNode, seed=seed)
         teleop = graph.add(TeleopNode) if teleoperated else None
         recorder = graph.add(RecorderNode, out=str(out))
@@ -40,7 +47,7 @@ def record_person(
 
 
 def deploy_live(run: Path, robot: str, real: bool, seed: int, say: Say) -> None:
-    with ros(real, run=str(run), robot=robot, real=real) as graph:
+    with ros(real, run=str(run), robot=robot) as graph:
         sim = None if real else graph.add(SimNode, seed=seed)
         policy = graph.add(PolicyNode)
 

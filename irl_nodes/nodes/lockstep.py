@@ -87,7 +87,13 @@ def _private_graph(**shared: Any) -> Iterator[Graph]:
 
 
 def record_program(
-    task: str, robot: str, out: Path, manner: str, episodes: int, seed: int, say: Callable[[str], None]
+    task: str,
+    robot: str,
+    out: Path,
+    manner: str,
+    episodes: int,
+    seed: int,
+    say: Callable[[str], None],
 ) -> list[Path]:
     """Record a scripted operator. As a person would, it discards a failed attempt and goes on."""
     with _private_graph(task=task, robot=robot) as graph:
@@ -106,7 +112,9 @@ def record_program(
         failures = 0
         while len(recorder.kept) < episodes:
             teleop.stop()
-            session.wait_until(lambda: hands.sensors.problem() or teleop.problem() or recorder.problem())
+            session.wait_until(
+                lambda: hands.sensors.problem() or teleop.problem() or recorder.problem()
+            )
             hands.sensors.restart()
             teleop.start()
             recorder.start()

@@ -57,11 +57,16 @@ class Graph:
 
     def settle(self) -> None:
         """Handle events until none is waiting."""
-        with suppress(TimeoutException):
-            while True:
-                handler, _, _ = self._executor.wait_for_ready_callbacks(timeout_sec=0)
-                handler()
-                handler.result()
+        busy = True
+        while busy:
+            busy = False
+            # The executor times out after each pass over what was ready, busy or not.
+            with suppress(TimeoutException):
+                while True:
+                    handler, _, _ = self._executor.wait_for_ready_callbacks(timeout_sec=0)
+                    handler()
+                    handler.result()
+                    busy = True
 
     def close(self) -> None:
         for node in self._executor.get_nodes():
@@ -77,7 +82,7 @@ def ros(
     if not real:
         confine_discovery(os.environ)
     with _context(arguments) as context:
-        graph = Graph(context, "" if real else namespace, shared)
+        graph = Graph(context, "" if real else namespace, shared | {"real": True} if real else shared)
         try:
             yield graph
         finally:
@@ -115,7 +120,9 @@ def _asks_for_real(kind: type[IrlNode]) -> bool:
 def _context(arguments: Sequence[str]) -> Iterator[rclpy.Context]:
     context = rclpy.Context()
     try:
-        rclpy.init(args=list(arguments), context=context, signal_handler_options=SignalHandlerOptions.NO)
+        rclpy.init(
+            args=list(arguments), context=context, signal_handler_options=SignalHandlerOptions.NO
+        )
     except RuntimeError as error:
         raise IrlError(f"ROS cannot start: {error}") from None
     try:

@@ -31,7 +31,9 @@ class RecorderNode(IrlNode):
         self._out = Path(self.required("out")).expanduser()
         make_folder(self._out)
         self._joint_topic = robot.joint_states
-        self._kinds = {robot.joint_states: JOINT_STATE} | {pose_topic(n): POSE for n in task.objects}
+        self._kinds = {robot.joint_states: JOINT_STATE} | {
+            pose_topic(n): POSE for n in task.objects
+        }
         self._latest: dict[str, tuple[bytes, float]] = {}
         self._writer: EpisodeWriter | None = None
         self.kept: list[Path] = []

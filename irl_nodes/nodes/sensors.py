@@ -71,8 +71,14 @@ class Joints:
 class Sensors:
     """Joints and object poses, through the same perception as training."""
 
-    def __init__(self, node: IrlNode, task: Task, robot: Robot, joints: Joints | None = None) -> None:
-        self._task, self._frame, self._joints = task, robot.base_frame, joints or Joints(node, robot)
+    def __init__(
+        self, node: IrlNode, task: Task, robot: Robot, joints: Joints | None = None
+    ) -> None:
+        self._task, self._frame, self._joints = (
+            task,
+            robot.base_frame,
+            joints or Joints(node, robot),
+        )
         self._perception = Perception(task, robot)
         self._poses = np.zeros((len(task.objects), 7))
         self._heard: dict[str, tuple[str, float]] = {}

@@ -27,7 +27,9 @@ def save_animation(path: Path, task: Task, robot: Robot, episodes: Sequence[Stat
         moments += [(states[index],) for index in range(0, end, STEPS_PER_FRAME)]
     with Worker(cache(partial(World, task, robot, visible=True))) as worker:
         first, *rest = map(Image.fromarray, worker.map(_draw, moments))
-    first.save(path, save_all=True, append_images=rest, loop=0, duration=STEP * STEPS_PER_FRAME * 1e3)
+    first.save(
+        path, save_all=True, append_images=rest, loop=0, duration=STEP * STEPS_PER_FRAME * 1e3
+    )
 
 
 def _draw(world: Callable[[], World], moment: Reading) -> np.ndarray:

@@ -4,8 +4,6 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
-import numpy as np
-
 from irl_nodes.episode import Episode, roll_out
 from irl_nodes.policy import Policy
 from irl_nodes.worker import Worker
@@ -53,7 +51,9 @@ class Simulator:
         ]
 
 
-def evaluate(worker: Worker[Simulator], policy: Policy, starts: Sequence[Reading]) -> Iterator[Rollout]:
+def evaluate(
+    worker: Worker[Simulator], policy: Policy, starts: Sequence[Reading]
+) -> Iterator[Rollout]:
     """One episode from each start, on two cores."""
     for first in range(0, len(starts), 2 * BATCH):
         batch = starts[first : first + 2 * BATCH]

@@ -21,7 +21,7 @@ from irl_sim.observation import Observer
 from irl_sim.robot import Robot, load_robot
 from irl_sim.task import Task, load_task
 
-RECORD, POLICY, CLONED = "run.yaml", "policy.safetensors", "cloned.safetensors"
+RECORD, POLICY = "run.yaml", "policy.safetensors"
 
 
 @dataclass(frozen=True)
@@ -46,7 +46,9 @@ def load_run(path: str | Path) -> Run:
     except (SafetensorError, KeyError, ValueError) as error:
         raise IrlError(f"{path / POLICY} is damaged: {error}") from None
     if policy.sizes != (Observer(task, robot).size, Actions(task, robot).size):
-        raise IrlError(f"the policy in {path} was trained for other objects or axes than task.yaml's")
+        raise IrlError(
+            f"the policy in {path} was trained for other objects or axes than task.yaml's"
+        )
     return Run(task, robot, policy, record)
 
 
@@ -55,7 +57,9 @@ def load_policy(run: str | Path) -> Policy:
     return load_run(run).policy
 
 
-def require_room(path: Path, overwrite: bool, advice: str = "choose another --out, or add --overwrite") -> None:
+def require_room(
+    path: Path, overwrite: bool, advice: str = "choose another --out, or add --overwrite"
+) -> None:
     """Check before training that a run can be saved at `path`."""
     if (path / RECORD).is_file():
         if not overwrite:
@@ -70,7 +74,7 @@ def require_room(path: Path, overwrite: bool, advice: str = "choose another --ou
 
 
 def save_run(
-    path: Path, run: Run, cloned: Policy, history: list[dict[str, Any]], overwrite: bool
+    path: Path, run: Run, others: dict[str, Policy], history: list[dict[str, Any]], overwrite: bool
 ) -> Path:
     """Returns where the run went: beside `path`, if something else has taken that meanwhile."""
     target = path.resolve()
@@ -79,23 +83,27 @@ def save_run(
         staged.mkdir()
         write_setup(run.task, run.robot, staged)
         files.write(run.record.model_dump(mode="json", exclude_none=True), staged / RECORD)
-        (staged / POLICY).write_bytes(save(run.policy.tensors()))
-        (staged / CLONED).write_bytes(save(cloned.tensors()))
+        for name, policy in {"policy": run.policy, **others}.items():
+            (staged / f"{name}.safetensors").write_bytes(save(policy.tensors()))
         with (staged / "history.csv").open("w", newline="", encoding="utf-8") as table:
             writer = csv.DictWriter(table, list(history[-1]))
             writer.writeheader()
             writer.writerows(history)
         if overwrite and (target / RECORD).is_file():
             # Whatever the user has put in the old run, such as saved rollouts, stays.
-            ours = [ASSETS, *(file.name for file in staged.iterdir())]
+            ours = [
+                ASSETS,
+                *(file.name for file in (*staged.iterdir(), *target.glob("*.safetensors"))),
+            ]
             shutil.copytree(
                 target, staged, symlinks=True, dirs_exist_ok=True,
                 ignore=lambda folder, _: ours if Path(folder) == target else [],
             )  # fmt: skip
             target.rename(Path(scratch) / "old")
+        name = target.name
         for number in count(2):
             if not target.exists() or (target.is_dir() and not any(target.iterdir())):
                 break
-            path = target = target.with_name(f"{path.resolve().name}_{number}")
+            path = target = target.with_name(f"{name}_{number}")
         staged.replace(target)
     return path

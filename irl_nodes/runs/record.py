@@ -58,12 +58,16 @@ class Record(Section):
         if self.settings["algo"] != "bc":
             lines.append(f"Kept iteration {verdict.kept_iteration} of {verdict.iterations}.")
             if not verdict.kept_iteration:
-                start = "an untrained policy" if self.settings["from_scratch"] else "the cloning start"
+                start = (
+                    "an untrained policy" if self.settings["from_scratch"] else "the cloning start"
+                )
                 lines[-1] += f" That is {start}: no learned reward improved on it."
             if not verdict.converged:
                 lines.append("Training was stopped before it converged.")
         if verdict.hard_hits:
-            lines.append(f"It hit the table or a fixture hard in {verdict.hard_hits} of those episodes.")
+            lines.append(
+                f"It hit the table or a fixture hard in {verdict.hard_hits} of those episodes."
+            )
         if self.reward:
             lines.append(f"Reward weights at iteration {self.reward.iteration}:")
             terms = sorted(self.reward.features.items(), key=lambda item: -abs(item[1].weight))

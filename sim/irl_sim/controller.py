@@ -76,7 +76,9 @@ class Controller:
 
     def _linear(self, wanted: np.ndarray, current: np.ndarray, measured: np.ndarray) -> np.ndarray:
         tool = self._tool
-        wanted = np.where(self._free[:3], wanted, LOCK_GAIN * (self._locked_position - self.position))
+        wanted = np.where(
+            self._free[:3], wanted, LOCK_GAIN * (self._locked_position - self.position)
+        )
         lead = self.position + shorten(wanted, tool.speed) * CONTROL_PERIOD - measured
         wanted = (measured + shorten(lead, tool.lead) - self.position) / CONTROL_PERIOD
         below = np.minimum(self._workspace[0] - self.position, 0)
@@ -96,12 +98,17 @@ class Controller:
         return shorten(wanted, self._tool.turn_speed)
 
     def _limited(self, rates: np.ndarray, measured: np.ndarray) -> np.ndarray:
-        down, up = np.maximum(self.joints - self._lower, 0), np.maximum(self._upper - self.joints, 0)
+        down, up = (
+            np.maximum(self.joints - self._lower, 0),
+            np.maximum(self._upper - self.joints, 0),
+        )
         braking = self._velocity / self._acceleration + CONTROL_PERIOD
         lead = self.joints - measured
         rates = _within(
             rates,
-            np.minimum(down / braking, (JOINT_LEAD + lead) / CONTROL_PERIOD).clip(0, self._velocity),
+            np.minimum(down / braking, (JOINT_LEAD + lead) / CONTROL_PERIOD).clip(
+                0, self._velocity
+            ),
             np.minimum(up / braking, (JOINT_LEAD - lead) / CONTROL_PERIOD).clip(0, self._velocity),
         )
         change = self._acceleration * CONTROL_PERIOD

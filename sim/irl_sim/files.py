@@ -93,5 +93,5 @@ def write(data: dict[str, Any], path: Path) -> None:
     """Write plain data as YAML, keys in the order given."""
     yaml = YAML(typ="safe", pure=True)
     yaml.sort_base_mapping_type_on_output = False  # type: ignore[assignment]
-    yaml.width = 200
+    yaml.default_flow_style, yaml.width = False, 1000
     yaml.dump(data, path)

@@ -8,6 +8,7 @@ from itertools import combinations
 
 import numpy as np
 
+from irl_sim.errors import unknown
 from irl_sim.robot import Robot
 from irl_sim.state import State
 from irl_sim.task import TOOL, Task
@@ -28,6 +29,7 @@ class Observer:
         widths = {
             "offsets": offsets,
             "fine_offsets": offsets,
+            "closeness": 2 * self._pairs.shape[1],
             "height": 1,
             "velocity": 3,
             "opening": 1,
@@ -46,10 +48,13 @@ class Observer:
         batch, gripper = state.tool.shape[:-1], self.robot.gripper
         points = np.concatenate([state.tool[..., None, :], state.positions], -2)
         offsets = points[..., self._pairs[1], :] - points[..., self._pairs[0], :]
+        distances = np.linalg.norm(offsets, axis=-1)
         offsets = offsets.reshape(*batch, -1)
         parts = [
             offsets / COARSE,
             np.tanh(offsets / FINE),
+            2 * np.exp(-distances / COARSE),
+            2 * np.exp(-distances / FINE),
             (state.tool[..., 2:] - self.task.table_height) / COARSE,
             state.velocity[..., :3] / self.robot.tool.speed,
             np.asarray(state.opening)[..., None] / gripper.width,
@@ -93,7 +98,9 @@ class Scene:
         """1 where the fingers have stopped on the object, else 0."""
         movable = [key for key, body in self.observer.task.objects.items() if body.movable]
         if name not in movable:
-            raise ValueError(f"'{name}' cannot be held; choose from: {', '.join(movable) or 'none'}")
+            raise ValueError(
+                f"'{name}' cannot be held; choose from: {', '.join(movable) or 'none'}"
+            )
         return self._part("held")[..., movable.index(name)]
 
     @property
@@ -112,5 +119,8 @@ class Scene:
     def _from_tool(self, name: str) -> np.ndarray:
         if name == TOOL:
             return np.zeros((*self.observation.shape[:-1], 3), np.float32)
-        first = 3 * self.observer.task.names.index(name)
+        names = self.observer.task.names
+        if name not in names:
+            raise ValueError(unknown("object", name, [TOOL, *names]))
+        first = 3 * names.index(name)
         return self._part("offsets")[..., first : first + 3] * COARSE

@@ -51,7 +51,9 @@ class Operator:
         """A twist (m/s, rad/s) and whether the gripper is open, or None when done."""
         self._state = state
         velocity = next(self._motion, None)
-        return None if velocity is None else (np.concatenate([velocity, np.zeros(3)]), self._is_open)
+        return (
+            None if velocity is None else (np.concatenate([velocity, np.zeros(3)]), self._is_open)
+        )
 
     def _job(self, test: Call) -> Callable[[], Motion] | None:
         if test.function == "rests_on":
@@ -106,7 +108,9 @@ class Operator:
             if np.linalg.norm(error) < tolerance:
                 return
             self._drift += 0.1 * (random.normal(0, 4 * manner.drift, 3) - self._drift)
-            yield shorten(5 * error, manner.speed) + self._drift + random.normal(0, manner.tremor, 3)
+            yield (
+                shorten(5 * error, manner.speed) + self._drift + random.normal(0, manner.tremor, 3)
+            )
             if random.random() < manner.pause_rate * STEP:
                 yield from self._wait(random.uniform(0.5, 2.0))
 

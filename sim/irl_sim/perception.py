@@ -24,9 +24,11 @@ class Perception:
         self._chain, self._gripper = robot.chain, robot.gripper
         self._sizes, self._movable, self._table = task.sizes, task.movable, task.table_height
         unseen = task.untracked if untracked is None else untracked
-        self._followed = [k for k in np.flatnonzero(task.movable) if task.names[k] in unseen]
+        self._followed = [k for k, name in enumerate(task.names) if task.movable[k] and name in unseen]
 
-    def update(self, reading: Reading, previous: State | None = None, elapsed: float = STEP) -> State:
+    def update(
+        self, reading: Reading, previous: State | None = None, elapsed: float = STEP
+    ) -> State:
         """The state at `reading`, taken `elapsed` seconds after `previous`; without one, at rest."""
         tool, rotation = self._chain.pose(reading.joints)
         positions, rotations = reading.positions, reading.rotations
@@ -42,7 +44,9 @@ class Perception:
         outside = np.abs(positions - tool[..., None, :]) - self._sizes / 2
         held = gripping & (outside.max(-1) < GRASP_MARGIN)
         if len(self._sizes) > 1:
-            distance = np.where(held, np.linalg.norm(positions - tool[..., None, :], axis=-1), np.inf)
+            distance = np.where(
+                held, np.linalg.norm(positions - tool[..., None, :], axis=-1), np.inf
+            )
             held &= distance == distance.min(-1, keepdims=True)
         return State(
             reading.joints, reading.opening, positions, rotations,

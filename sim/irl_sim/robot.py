@@ -75,7 +75,7 @@ class Gripper(Section):
 class ToolLimits(Section):
     """`lead` is how far the commanded tool point may run ahead of the measured one."""
 
-    speed: float = Field(MAX_TOOL_SPEED, gt=0, le=MAX_TOOL_SPEED)
+    speed: float = Field(default=MAX_TOOL_SPEED, gt=0, le=MAX_TOOL_SPEED)
     acceleration: PositiveFloat = 2.5
     turn_speed: PositiveFloat = 1.0
     lead: PositiveFloat = 0.03

@@ -23,7 +23,9 @@ class Purpose(IntEnum):
     LIVE = 4
 
 
-def seeded_starts(task: Task, robot: Robot, purpose: Purpose, seed: int, count: int) -> list[Reading]:
+def seeded_starts(
+    task: Task, robot: Robot, purpose: Purpose, seed: int, count: int
+) -> list[Reading]:
     """The first `count` starts of a stream."""
     random = np.random.default_rng([purpose, seed])
     return [draw_start(task, robot, random) for _ in range(count)]
@@ -42,9 +44,7 @@ def draw_start(task: Task, robot: Robot, random: np.random.Generator) -> Reading
     rotations = Rotation.from_rotvec(np.outer(yaws, [0, 0, 1])).as_matrix()
     halves = (np.abs(rotations) @ task.sizes[..., None])[..., 0] / 2
     # A fixed mesh may be hollow, such as a tray with something in it.
-    solids = [
-        k for k, body in enumerate(bodies) if body.size and not (body.fixed and body.mesh)
-    ]
+    solids = [k for k, body in enumerate(bodies) if body.size and not (body.fixed and body.mesh)]
     for _ in range(ATTEMPTS):
         positions = random.uniform(*regions) + halves * [0, 0, 1]
         if all(

@@ -43,7 +43,9 @@ def near(story: Story, a: str, b: str, within: float) -> np.ndarray:
 def rests_on(story: Story, top: str, bottom: str) -> np.ndarray:
     """At the end, the centre of `top` is over `bottom` and their faces meet."""
     offset = (story.path(top) - story.path(bottom))[-REST_STEPS:]
-    over = np.linalg.norm(offset[..., :2], axis=-1) <= story.size(bottom)[:2].min() / 2 * story.slack
+    over = (
+        np.linalg.norm(offset[..., :2], axis=-1) <= story.size(bottom)[:2].min() / 2 * story.slack
+    )
     gap = offset[..., 2] - (story.size(top)[2] + story.size(bottom)[2]) / 2
     return (over & (np.abs(gap) <= REST_TOLERANCE * story.slack)).all(0)
 
@@ -55,7 +57,9 @@ def released(story: Story, name: str) -> np.ndarray:
     return away | (story.states.opening[-1] > size[:2].min() + 0.01 / story.slack)
 
 
-TESTS: dict[str, Callable[..., np.ndarray]] = {test.__name__: test for test in (near, rests_on, released)}
+TESTS: dict[str, Callable[..., np.ndarray]] = {
+    test.__name__: test for test in (near, rests_on, released)
+}
 
 
 def checks(task: "Task", states: State, slack: float = 1.0) -> dict[str, np.ndarray]:

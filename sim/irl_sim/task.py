@@ -104,7 +104,7 @@ class Table(Section):
 class Tool(Section):
     """The axes that actions move; the others are held at the home orientation and mid-start."""
 
-    axes: tuple[Axis, ...] = Field(("x", "y", "z"), min_length=1)
+    axes: tuple[Axis, ...] = Field(default=("x", "y", "z"), min_length=1)
     gripper: Literal["free", "open", "closed"] = "free"
     start: Region = Region(x=(0.3, 0.6), y=(-0.1, 0.1), z=(0.25, 0.5))
     workspace: Region = Region(x=(0.25, 0.75), y=(-0.45, 0.45), z=(0.015, 0.6))
@@ -133,7 +133,7 @@ class Task(Section):
     table: Table = Table()
     tool: Tool = Tool()
     objects: dict[Name, Body] = Field(min_length=1, max_length=8)
-    features: tuple[str, ...] = Field((), max_length=64)
+    features: tuple[str, ...] = Field(default=(), max_length=64)
     success: tuple[str, ...] = Field(min_length=1, max_length=64)
 
     @field_validator("features")

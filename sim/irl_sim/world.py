@@ -61,10 +61,12 @@ class World:
         for joint, position in zip(self._joints, start.joints, strict=True):
             bullet.resetJointState(self._arm, joint, position, 0.0)
         for finger in self._fingers:
-            bullet.resetJointState(self._arm, finger, self._gripper.position(float(start.opening)), 0)
+            bullet.resetJointState(
+                self._arm, finger, self._gripper.position(float(start.opening)), 0
+            )
         turns = Rotation.from_matrix(start.rotations).as_quat()
-        for body, position, turn in zip(self._objects, start.positions, turns, strict=True):
-            bullet.resetBasePositionAndOrientation(body, position, turn)
+        for number, position, turn in zip(self._objects, start.positions, turns, strict=True):
+            bullet.resetBasePositionAndOrientation(number, position, turn)
         # Setting a filter drops a body's cached contacts, which would colour the next episode.
         bullet.setCollisionFilterGroupMask(self._table, -1, STATIC, ~STATIC)
         for number, body in zip(self._objects, self._task.objects.values(), strict=True):
@@ -136,7 +138,9 @@ class World:
         try:
             self._arm = bullet.loadURDF(str(robot.urdf_path), useFixedBase=True, flags=flags)
         except pybullet.error:
-            raise IrlError(f"PyBullet cannot load {robot.urdf_path}; are its meshes there?") from None
+            raise IrlError(
+                f"PyBullet cannot load {robot.urdf_path}; are its meshes there?"
+            ) from None
         numbers = {
             bullet.getJointInfo(self._arm, number)[1].decode(): number
             for number in range(bullet.getNumJoints(self._arm))

@@ -1,0 +1,81 @@
+import os
+import signal
+import subprocess
+import time
+from contextlib import contextmanager
+
+import rclpy
+from helpers import BIN
+from rclpy.executors import SingleThreadedExecutor
+from rclpy.qos import qos_profile_sensor_data
+from std_srvs.srv import Trigger
+
+
+class Probe:
+    """A user's own node."""
+
+    def __init__(self, context):
+        self.node = rclpy.create_node("probe", context=context)
+        self.executor = SingleThreadedExecutor(context=context)
+        self.executor.add_node(self.node)
+
+    def collect(self, kind, topic):
+        messages = []
+        self.node.create_subscription(kind, topic, messages.append, qos_profile_sensor_data)
+        return messages
+
+    def until(self, condition, timeout=60):
+        deadline = time.monotonic() + timeout
+        while not condition():
+            assert time.monotonic() < deadline, "timed out"
+            self.executor.spin_once(timeout_sec=0.02)
+
+    def wait(self, seconds):
+        end = time.monotonic() + seconds
+        self.until(lambda: time.monotonic() > end)
+
+    def call(self, service):
+        client = self.node.create_client(Trigger, service)
+        self.until(client.service_is_ready)
+        future = client.call_async(Trigger.Request())
+        self.until(future.done)
+        self.node.destroy_client(client)
+        return future.result()
+
+    def insist(self, service):
+        """Call until it is no longer refused, as while discovery is under way."""
+        self.until(lambda: self.call(service).success)
+
+
+@contextmanager
+def probing():
+    context = rclpy.Context()
+    rclpy.init(context=context)
+    probe = Probe(context)
+    try:
+        yield probe
+    finally:
+        probe.node.destroy_node()
+        context.shutdown()
+
+
+def node_command(executable, *extra, **parameters):
+    flags = [word for key, value in parameters.items() for word in ("-p", f"{key}:={value}")]
+    return [BIN / executable, "--ros-args", *flags, *extra]
+
+
+@contextmanager
+def running(command):
+    """A program that must end cleanly on Ctrl-C."""
+    with subprocess.Popen(command, start_new_session=True, stdin=subprocess.DEVNULL) as process:
+        try:
+            yield process
+            process.send_signal(signal.SIGINT)
+            assert process.wait(60) == 0
+        finally:
+            if process.poll() is None:
+                os.killpg(process.pid, signal.SIGKILL)
+
+
+def node(executable, *extra, **parameters):
+    return running(node_command(executable, *extra, **parameters))

@@ -1,0 +1,85 @@
+import numpy as np
+import pytest
+from helpers import PANDA, edited, perform
+
+from irl_nodes import Episode, IrlError
+from irl_nodes.features.expectations import discount_for, expectation
+from irl_nodes.features.listed import task_features
+from irl_sim.files import built_in
+from irl_sim.observation import Observer
+from irl_sim.task import load_task
+
+
+def episode_of(task, states):
+    return Episode(Observer(task, PANDA)(states), np.zeros((len(states) - 1, 4)))
+
+
+def values(features, episode):
+    return features(episode.observations, episode.padded_actions)
+
+
+@pytest.mark.parametrize("name", built_in("task"))
+def test_library_features_lie_between_0_and_1(name):
+    task = load_task(name)
+    phi = values(task_features(task, PANDA), episode_of(task, perform(name, 0)))
+    assert phi.shape[1] == len(task.features)
+    assert 0 <= phi.min() < phi.max() <= 1
+
+
+def test_features_read_true_distances():
+    task, states = load_task("pick_place"), perform("pick_place", 0)
+    features = task_features(task, PANDA)
+    phi = dict(zip(features.names, values(features, episode_of(task, states)).T, strict=True))
+    distance = np.linalg.norm(states.positions[:, 0] - states.positions[:, 1], axis=1)
+    expected = states.held[:, 0] * np.exp(-distance / 0.06)
+    assert phi["carried_near(cube, goal, 0.06)"] == pytest.approx(expected, abs=1e-5)
+
+
+def own_feature(tmp_path, body):
+    (tmp_path / "my features.py").write_text(f"def mine(scene, name, gain):\n    return {body}\n")
+    return load_task(
+        edited(tmp_path, "pick_place", "held(cube)", "my features.py:mine(cube, -1000)")
+    )
+
+
+def test_a_feature_of_ones_own_is_normalised_by_the_demonstrations(tmp_path):
+    task, states = own_feature(tmp_path, "gain * scene.height(name)"), perform("pick_place", 0)
+    episode, raw = episode_of(task, states), task_features(task, PANDA)
+    column = raw.names.index("mine(cube, -1000)")
+    assert values(raw, episode)[:, column] == pytest.approx(
+        -1000 * states.positions[:, 0, 2], abs=0.01
+    )
+    scaled = values(raw.normalised([episode]), episode)
+    assert (scaled[:, column].min(), scaled[:, column].max()) == pytest.approx((0, 1))
+    assert np.array_equal(scaled[:, raw.merits], values(raw, episode)[:, raw.merits])
+
+
+@pytest.mark.parametrize(
+    ("body", "message"),
+    [
+        ("scene.offset('tool', name)", "mine.* failed.*shape"),
+        ("scene.opening / 0", "not always finite"),
+        ("scene.distance(name, 'gaol')", "unknown object 'gaol'"),
+        ("(", "cannot load.*SyntaxError"),
+    ],
+)
+def test_a_broken_feature_is_named(tmp_path, body, message):
+    with pytest.raises(IrlError, match=message):
+        task_features(own_feature(tmp_path, body), PANDA)
+
+
+def test_mu_pads_with_the_last_state_and_has_a_standard_error():
+    def identity(observations, actions):
+        return observations
+
+    short, long = (Episode(np.array([[0], *[[1]] * n]), np.zeros(n)) for n in (1, 30))
+    for episode in (short, long):
+        assert expectation(identity, [episode], 0.9).mean == pytest.approx([9])
+    both = expectation(identity, [short, Episode(np.zeros((3, 1)), np.zeros(2))], 0.9)
+    assert (both.mean, both.error) == (pytest.approx([4.5]), pytest.approx([4.5]))
+
+
+def test_gamma_follows_the_length_of_the_demonstrations():
+    for steps in (10, 500):
+        gamma = discount_for([Episode(np.zeros((steps + 1, 1)), np.zeros(steps))])
+        assert gamma**steps == pytest.approx(np.exp(-2))

@@ -1,0 +1,133 @@
+import csv
+import json
+import shutil
+import signal
+import subprocess
+import sys
+from dataclasses import replace
+
+import gymnasium
+import numpy as np
+import pytest
+from helpers import BIN, PANDA, edited, irl
+
+from irl_nodes import IrlError, load_policy
+from irl_nodes.demos.loading import load_demonstrations
+from irl_nodes.features.listed import task_features
+from irl_nodes.runs.folder import load_run, save_run
+from irl_sim.env import ArmEnv
+from irl_sim.robot import load_robot
+from irl_sim.task import load_task
+
+
+def test_default_training_learns_reach_and_says_what_it_kept(reach_run):
+    record = load_run(reach_run).record
+    assert record.verdict.success_rate >= 0.98
+    assert record.verdict.converged
+    assert record.verdict.kept_iteration > 0
+    assert list(record.reward.features) == list(load_task("reach").features)
+    with (reach_run / "history.csv").open() as table:
+        assert len(list(csv.DictReader(table))) == record.verdict.iterations + 1
+    assert {file.suffix for file in reach_run.iterdir()} <= {".yaml", ".csv", ".safetensors"}
+
+
+def test_eval_repeats_the_verdict_and_prints_json_alone(reach_run):
+    result = json.loads(irl("eval", reach_run, "--json").stdout)
+    assert result["episodes"] == 100
+    assert result["success_rate"] == load_run(reach_run).record.verdict.success_rate
+
+
+def test_saved_rollouts_are_recordings_and_can_be_starts(reach_run, tmp_path):
+    irl("eval", reach_run, "--episodes", 3, "--seed", 5, "--save", tmp_path / "a")
+    again = irl("eval", reach_run, "--starts", tmp_path / "a", "--save", tmp_path / "b", "--json")
+    assert json.loads(again.stdout)["episodes"] == 3
+    first, second = (
+        load_demonstrations([tmp_path / name], load_task("reach"), PANDA)[0] for name in "ab"
+    )
+    assert len(first) == 3
+    for a, b in zip(first.values(), second.values(), strict=True):
+        assert a.states.tool[[0, -1]] == pytest.approx(b.states.tool[[0, -1]], abs=1e-3)
+
+
+def test_a_loaded_policy_drives_the_gymnasium_environment(reach_run):
+    policy, env = load_policy(reach_run), gymnasium.make("irl_sim/Reach-v0")
+    (observation, info), over = env.reset(seed=3), False
+    while not over:
+        observation, _, _, over, info = env.step(policy.act(observation))
+    assert info["is_success"]
+
+
+def test_running_a_policy_needs_neither_torch_nor_ros(reach_run):
+    code = (
+        "import sys, irl_nodes.cli.scoring as scoring, pathlib;"
+        f"scoring.score_run(pathlib.Path({str(reach_run)!r}), 1, 0, None, None);"
+        "print(sorted({'torch', 'rclpy'} & set(sys.modules)))"
+    )
+    assert subprocess.check_output([sys.executable, "-c", code], text=True) == "[]\n"
+
+
+def test_a_run_is_self_contained(reach_run, tmp_path):
+    source = tmp_path / "source"
+    shutil.copytree(PANDA.urdf_path.parent, source)
+    (source / "mine.py").write_text("def high(scene):\n    return scene.height('tool')\n")
+    mesh = "  rock: {shape: mesh, mesh: meshes/collision/hand.obj, size: [0.06, 0.2, 0.09], "
+    path = edited(
+        source,
+        "reach",
+        "features:\n",
+        mesh + "start: {x: 0.8, y: 0}}\nfeatures:\n  - mine.py:high\n",
+    )
+    robot = load_robot(edited(source, "panda", "pybullet_data://franka_panda/", "", kind="robot"))
+    run = replace(load_run(reach_run), task=load_task(path), robot=robot)
+    save_run(tmp_path / "run", run, {}, [{"iteration": 0}], overwrite=False)
+    shutil.rmtree(source)
+    moved = (tmp_path / "run").rename(tmp_path / "moved")
+    env = ArmEnv(moved / "task.yaml", moved / "robot.yaml")
+    observation = env.reset(seed=0)[0][None]
+    height = task_features(env.task, env.robot)(observation, np.zeros((1, 3)))[0, 0]
+    assert height == pytest.approx(env.state.tool[2], abs=1e-5)
+    with pytest.raises(IrlError, match="trained for other objects"):
+        load_run(moved)
+
+
+def test_an_earlier_run_is_replaced_only_when_asked(reach_run, reach_bags, tmp_path):
+    out = shutil.copytree(reach_run, tmp_path / "run")
+    (out / "notes.txt").write_text("mine")
+    command = ["train", reach_bags, "--task", "reach", "--out", out, "--algo", "bc"]
+    assert "already holds a run" in irl(*command, check=False).stderr
+    assert load_run(out).record.settings["algo"] == "apprenticeship"
+    irl(*command, "--overwrite")
+    assert load_run(out).record.settings["algo"] == "bc"
+    assert (out / "notes.txt").read_text() == "mine"
+
+
+def test_a_name_that_was_taken_during_training_loses_neither_run(reach_run, tmp_path):
+    run = load_run(reach_run)
+    saved = [save_run(tmp_path / "run", run, {}, [{"a": 0}], overwrite=False) for _ in range(3)]
+    assert [path.name for path in saved] == ["run", "run_2", "run_3"]
+
+
+@pytest.mark.parametrize("name", ["policy.safetensors", "run.yaml"])
+def test_a_damaged_run_names_the_file(reach_run, tmp_path, name):
+    run = shutil.copytree(reach_run, tmp_path / "run")
+    (run / name).write_bytes((run / name).read_bytes()[:100])
+    with pytest.raises(IrlError, match=name):
+        load_run(run)
+
+
+def test_ctrl_c_keeps_the_best_policy_so_far(pick_place_bags, tmp_path):
+    command = [
+        BIN / "irl",
+        "train",
+        pick_place_bags,
+        "--task",
+        "pick_place",
+        "--out",
+        tmp_path / "run",
+    ]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as training:
+        next(line for line in training.stdout if line.startswith("iteration"))
+        training.send_signal(signal.SIGINT)
+        assert "stopped before it converged" in training.stdout.read()
+    assert training.returncode == 0
+    assert not load_run(tmp_path / "run").record.verdict.converged
