@@ -25,7 +25,7 @@ class ArmArena(Simulator):
         super().__init__(task, robot)
         self._shown = [as_starts(task, robot, shown.states) for shown in demonstrations]
         typical = np.median([len(shown.episode) for shown in demonstrations])
-        self._steps = round(min(1.2 * typical, task.time_limit / STEP))
+        self._steps = round(min(typical, task.time_limit / STEP))
 
     @property
     def encoding(self) -> Encoding:
@@ -38,7 +38,7 @@ class ArmArena(Simulator):
 
     def practise(self, act: Callable[[np.ndarray], np.ndarray], seed: int) -> list[Episode]:
         random = np.random.default_rng(seed)
-        starts = self.starts(Purpose.PRACTICE, seed, BATCH // 4)
+        starts = self.starts(Purpose.PRACTICE, seed, BATCH // 2)
         for episode in random.integers(len(self._shown), size=BATCH // 4):
             starts.append(self._shown[episode][random.integers(len(self._shown[episode]))])
         starts = [starts[index] for index in random.permutation(len(starts))]

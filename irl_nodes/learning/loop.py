@@ -86,11 +86,11 @@ def train(
             candidate, weights = policy(optimiser.steady_actor), reward.weights
             waiting = worker.start(examine, candidate, seed())
             if backlog:
-                optimiser.improve(2 * backlog)
+                optimiser.improve(int(1.5 * backlog))
             trial = waiting()
             thorough = iteration >= settings.min_iterations
             rating = rate(worker, candidate, trial, random, thorough)
-            replay.add(trial.episodes)
+            replay.add([Episode(e.observations[:51],e.actions[:50]) for e in trial.episodes])
             figures = reward.revise(trial.episodes)
             steps, seconds = replay.size - replay.demonstrated, time.monotonic() - began
             outcome.history.append(

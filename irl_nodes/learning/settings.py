@@ -13,7 +13,7 @@ class Settings:
     from_scratch: bool = False
 
     # Schedule. An iteration is one trial, one revision of the reward, and `rounds` rounds.
-    rounds: int = 6
+    rounds: int = 4
     round_steps: int = 400
     updates_per_step: float = 0.35
     min_iterations: int = 4
@@ -30,9 +30,9 @@ class Settings:
     lookahead: int = 3
     target_rate: float = 0.02
     entropy: float = 0.01
-    choice_temperature: float = 0.03
+    choice_temperature: float = 0.015
     noise: float = 0.3
-    slips: float = 0.1
+    slips: float = 0.06
 
     # Cloning: the start, and the term that keeps the policy near it.
     cloning_updates: int = 1500
@@ -54,9 +54,9 @@ class Settings:
     value_scale: float = 5.0
     vector: bool = True
     averaging: float = 0.005
-    shape: int = 0
+    shape: int = 2
     lr_half: float = 5000
-    junk: float = 0.0
+    junk: float = 0.25
     phi: int = 0
     decay: float = 0.0
     lasso: float = 0.0

@@ -37,7 +37,7 @@ class PolicyNode(Driver):
     def resume(self) -> None:
         super().resume()
         self._sensors.restart()
-        self._ticks = 0
+        self._ticks, self._is_open = 0, self.robot.gripper.is_open(self.joints.opening)
         self._states: list[State] = []
 
     def tick(self) -> None:
@@ -59,8 +59,8 @@ class PolicyNode(Driver):
         if not np.isfinite(action).all():
             self.hold("the policy's action is not finite")
             return
-        self._twist, is_open = self._actions.decode(action)
-        self.grip(bool(is_open))
+        self._twist, self._is_open = self._actions.decode(action, self._states[-1], self._is_open)
+        self.grip(bool(self._is_open))
 
 
 def main() -> None:

@@ -107,7 +107,7 @@ class ArmVectorEnv(VectorEnv):
             world.close()
 
     def _advance(self, actions: np.ndarray) -> None:
-        twist, is_open = self._actions.decode(actions)
+        twist, is_open = self._actions.decode(actions, self.states[-1], self._is_open)
         for index in np.flatnonzero(is_open != self._is_open):
             self._worlds[index].grip(self.robot.gripper.goal(is_open[index]))
         self._is_open = is_open
