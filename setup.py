@@ -28,7 +28,6 @@ setup(
         "pillow>=9",
         "pybullet>=3.2.6",
         "pydantic>=2.7",
-        "rich>=13",
         "rosbags>=0.11",
         "ruamel.yaml>=0.18",
         "safetensors>=0.4",
@@ -48,7 +47,7 @@ setup(
             "ros-std-srvs",
             "ros-trajectory-msgs",
         ],
-        "test": ["hypothesis", "mypy", "pytest", "ruff"],
+        "test": ["hypothesis", "matplotlib", "mypy", "pytest", "ruff"],
     },
     options={"build_scripts": {"executable": str(ENVIRONMENT)}} if ENVIRONMENT.exists() else {},
     entry_points={

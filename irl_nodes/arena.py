@@ -4,8 +4,8 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
-from irl_nodes.demos.loading import Demonstration
 from irl_nodes.episode import Episode, roll_out
+from irl_nodes.features.expectations import horizon_of
 from irl_nodes.learning.arena import Trial
 from irl_nodes.learning.replay import Encoding
 from irl_nodes.policy import ActionLayout, Policy
@@ -14,18 +14,19 @@ from irl_sim.actions import Actions
 from irl_sim.observation import Observer
 from irl_sim.robot import Robot
 from irl_sim.starts import Purpose, as_starts
-from irl_sim.state import STEP
+from irl_sim.state import STEP, State
 from irl_sim.task import Task
+
+PRACTICE_EPISODES, FROM_DEMONSTRATIONS = 12, 4
 
 
 class ArmArena(Simulator):
-    """Half of the practice starts from a demonstrated state, so late stages are met early."""
+    """Some of the practice starts from a demonstrated state, so that late stages are met early."""
 
-    def __init__(self, task: Task, robot: Robot, demonstrations: Sequence[Demonstration]) -> None:
+    def __init__(self, task: Task, robot: Robot, shown: Sequence[State], gamma: float) -> None:
         super().__init__(task, robot)
-        self._shown = [as_starts(task, robot, shown.states) for shown in demonstrations]
-        typical = np.median([len(shown.episode) for shown in demonstrations])
-        self._steps = round(min(typical, task.time_limit / STEP))
+        self.shown = [as_starts(task, robot, states) for states in shown]
+        self._steps = min(horizon_of(gamma), round(task.time_limit / STEP))
 
     @property
     def encoding(self) -> Encoding:
@@ -37,10 +38,11 @@ class ArmArena(Simulator):
         return Encoding(np.zeros(size, np.float32), np.ones(size, np.float32), layout)
 
     def practise(self, act: Callable[[np.ndarray], np.ndarray], seed: int) -> list[Episode]:
-        random = np.random.default_rng(seed)
-        starts = self.starts(Purpose.PRACTICE, seed, BATCH // 2)
-        for episode in random.integers(len(self._shown), size=BATCH // 4):
-            starts.append(self._shown[episode][random.integers(len(self._shown[episode]))])
+        random, resets = np.random.default_rng(seed), FROM_DEMONSTRATIONS * bool(self.shown)
+        starts = self.starts(Purpose.PRACTICE, seed, PRACTICE_EPISODES - resets)
+        for _ in range(resets):
+            episode = self.shown[random.integers(len(self.shown))]
+            starts.append(episode[random.integers(len(episode))])
         starts = [starts[index] for index in random.permutation(len(starts))]
         return roll_out(self.envs, act, options={"starts": starts, "steps": self._steps})
 
@@ -48,6 +50,7 @@ class ArmArena(Simulator):
         rollouts = self.run(policy, self.starts(Purpose.SELECTION, seed, BATCH))
         return Trial(
             [rollout.episode for rollout in rollouts],
-            successes=np.array([rollout.success for rollout in rollouts]),
+            float(np.mean([rollout.success for rollout in rollouts])),
+            is_success_rate=True,
             safe=not any(rollout.hit_hard for rollout in rollouts),
         )

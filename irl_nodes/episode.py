@@ -1,6 +1,6 @@
 """What learners see of a demonstration or a rollout, and how a rollout is made."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
@@ -14,19 +14,20 @@ if TYPE_CHECKING:
 class Episode:
     """T + 1 observations and the T actions between them.
 
-    `terminated` means that nothing can follow the last observation, as when a pole has fallen.
+    They are arrays or lists of what the environment gives and takes; dictionary observations may
+    also be one dictionary of arrays. `terminated` means that nothing can follow the last
+    observation, as when a pole has fallen.
     """
 
-    observations: np.ndarray
-    actions: np.ndarray
+    observations: Any
+    actions: Any
     terminated: bool = False
 
     def __post_init__(self) -> None:
-        for name in ("observations", "actions"):
-            values = np.asarray(getattr(self, name), np.float32)
-            if not np.isfinite(values).all():
-                raise ValueError(f"an episode's {name} must be finite")
-            object.__setattr__(self, name, values)
+        if isinstance(self.observations, Mapping):
+            rows = zip(*self.observations.values(), strict=True)
+            listed = [dict(zip(self.observations, row, strict=True)) for row in rows]
+            object.__setattr__(self, "observations", listed)
         if not 1 <= len(self.actions) == len(self.observations) - 1:
             raise ValueError(
                 "an episode needs at least one action and one more observation than actions, not "
@@ -35,6 +36,11 @@ class Episode:
 
     def __len__(self) -> int:
         return len(self.actions)
+
+    def first(self, steps: int) -> "Episode":
+        if steps >= len(self):
+            return self
+        return Episode(self.observations[: steps + 1], self.actions[:steps])
 
     @property
     def padded_actions(self) -> np.ndarray:
@@ -55,7 +61,7 @@ def roll_out(
         observations.append(observation)
         ending = (terminated | truncated) & (lengths == 0)
         lengths[ending], terminal[ending] = len(actions), terminated[ending]
-    seen, done = np.stack(observations, 1), np.stack(actions, 1)
+    seen, done = (np.stack(rows, 1, dtype=np.float32) for rows in (observations, actions))
     return [
         Episode(seen[index, : length + 1], done[index, :length], bool(terminal[index]))
         for index, length in enumerate(lengths)

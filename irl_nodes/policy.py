@@ -78,6 +78,10 @@ class Policy:
         index = (logits + random.gumbel(size=logits.shape)).argmax(-1)
         return self.layout.join(scaled.clip(-1, 1), index)
 
+    def stochastic(self, seed: int) -> "Policy":
+        """The same policy, with an `act` that draws."""
+        return Drawing(self.weights, self.biases, self.layout, np.random.default_rng(seed))
+
     def tensors(self) -> dict[str, np.ndarray]:
         """Everything that `from_tensors` needs."""
         named = {f"action.{key}": value for key, value in vars(self.layout).items()}
@@ -101,3 +105,11 @@ class Policy:
         values = values @ self.weights[-1] + self.biases[-1]
         size = self.layout.continuous
         return values[..., :size], values[..., size : 2 * size], values[..., 2 * size :]
+
+
+@dataclass(frozen=True)
+class Drawing(Policy):
+    random: np.random.Generator
+
+    def act(self, observation: np.ndarray) -> np.ndarray:
+        return self.sample(observation, self.random)

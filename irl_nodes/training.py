@@ -2,107 +2,122 @@
 
 import time
 from collections.abc import Callable, Sequence
-from dataclasses import asdict
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-import numpy as np
-
-from irl_nodes.demos.loading import load_demonstrations
-from irl_nodes.episode import Episode
-from irl_nodes.features.expectations import Features, expectation
-from irl_nodes.features.listed import task_features
-from irl_nodes.learning.settings import ALGORITHMS, Settings
-from irl_nodes.runs.evaluation import EPISODES, evaluate
+from irl_nodes.learning.settings import Settings
+from irl_nodes.lesson import Lesson, from_demonstrations, from_reward
+from irl_nodes.runs.evaluation import EPISODES
 from irl_nodes.runs.folder import Run, require_room, save_run
-from irl_nodes.runs.record import Record, Reward, Term, Verdict
+from irl_nodes.runs.record import Record
 from irl_nodes.worker import Worker
-from irl_sim.errors import IrlError, unknown
-from irl_sim.robot import Robot
-from irl_sim.starts import Purpose
-from irl_sim.task import Task
+from irl_sim.errors import IrlError
+from irl_sim.robot import load_robot
+from irl_sim.task import load_task
 
 if TYPE_CHECKING:
-    from irl_nodes.learning.loop import Checkpoint, Outcome
+    from irl_nodes.learning.outcome import Checkpoint
+
+
+@dataclass(frozen=True)
+class Request:
+    """What the command's flags and the node's parameters ask for."""
+
+    paths: Sequence[Path]
+    task: str
+    out: Path
+    robot: str = "panda"
+    reward_from: Path | None = None
+    minutes: float | None = None
+    overwrite: bool = False
 
 
 def train_run(
-    paths: Sequence[Path],
-    task: Task,
-    robot: Robot,
-    out: Path,
-    settings: Settings,
-    minutes: float | None = None,
-    overwrite: bool = False,
+    request: Request,
     say: Callable[[str], object] = print,
     cancelled: Callable[[], bool] = lambda: False,
+    **chosen: Any,
 ) -> Run:
-    """Train until it converges, `minutes` have passed or it is `cancelled`; keep the best policy."""
+    """Train until it converges, time is up or it is `cancelled`, and save the best policy.
+
+    `chosen` are fields of `Settings`.
+    """
     began = time.monotonic()
-    if settings.algo not in ALGORITHMS:
-        raise IrlError(unknown("algorithm", settings.algo, ALGORITHMS))
-    features = task_features(task, robot)
-    if settings.linear and not features.names:
-        raise IrlError(
-            f"{settings.algo} needs features; list some in {task.name}, or use gail or bc"
-        )
-    require_room(out, overwrite)
-    demonstrations, left_out = load_demonstrations(paths, task, robot)
-    for bag, reason in left_out.items():
-        say(f"Left out {bag}: {reason}.")
-    episodes = [demonstration.episode for demonstration in demonstrations.values()]
-    say(f"Learning {task.name} from {len(episodes)} demonstrations with {settings.algo}.")
-    features = features.normalised(episodes)
+    lesson, settings = _prepare(request, chosen, say)
 
     # torch takes seconds to load, which a mistake in the input should not have to wait for.
     from irl_nodes.arena import ArmArena
-    from irl_nodes.learning.loop import train
+    from irl_nodes.assessment import assess, history_rows
+    from irl_nodes.learning.loop import Problem, train
 
     def interrupted() -> bool:
-        return cancelled() or (minutes is not None and time.monotonic() - began > 60 * minutes)
+        cap = request.minutes
+        return cancelled() or (cap is not None and time.monotonic() - began > 60 * cap)
 
-    arena = ArmArena(task, robot, list(demonstrations.values()))
+    states = [demonstration.states for demonstration in lesson.demonstrations.values()]
+    arena = ArmArena(lesson.task, lesson.robot, states, lesson.gamma)
+    problem = Problem(
+        list(lesson.episodes.values()),
+        lesson.features,
+        arena.encoding,
+        lesson.gamma,
+        lesson.weights,
+    )
     with Worker[Any](arena) as worker:
         outcome = train(
-            worker, episodes, features, arena.encoding, settings,
-            lambda checkpoint: say(_progress(checkpoint)), interrupted,
-        )  # fmt: skip
-        best = outcome.best
-        if not best.rating.safe:
+            worker, problem, settings, lambda latest: say(_progress(latest)), interrupted
+        )
+        if not outcome.best.rating.safe:
             raise IrlError(
                 "every policy hit the table or a fixture hard, so none was kept; check the task's "
                 "table height and tool.workspace, and list features that keep the arm clear"
             )
         say(f"Testing on {EPISODES} unseen starts.")
-        starts = arena.starts(Purpose.EVALUATION, 0, EPISODES)
-        rollouts = list(evaluate(worker, best.policy, starts))
-        cloned = (
-            rollouts if settings.algo == "bc" else list(evaluate(worker, outcome.cloned, starts))
-        )
+        findings = assess(worker, lesson, outcome, settings)
 
     record = Record(
         settings=asdict(settings),
-        gamma=outcome.gamma,
-        demonstrations=[str(bag) for bag in demonstrations],
-        left_out={str(bag): reason for bag, reason in left_out.items()},
-        reward=_reward(outcome, features, episodes) if settings.linear else None,
-        verdict=Verdict(
-            episodes=len(rollouts),
-            success_rate=np.mean([rollout.success for rollout in rollouts]),
-            cloning_success_rate=np.mean([rollout.success for rollout in cloned]),
-            hard_hits=sum(rollout.hit_hard for rollout in rollouts),
-            kept_iteration=best.iteration,
-            iterations=outcome.history[-1].iteration,
-            converged=outcome.converged,
-            steps=outcome.history[-1].steps,
-            seconds=round(time.monotonic() - began, 1),
-        ),
+        gamma=lesson.gamma,
+        seconds=round(time.monotonic() - began, 1),
+        demonstrations=list(lesson.demonstrations),
+        left_out=lesson.left_out,
+        reward_from=str(request.reward_from) if request.reward_from else None,
+        **findings,
     )
-    run = Run(task, robot, best.policy, record)
-    history = [_row(checkpoint, features, settings) for checkpoint in outcome.history]
-    saved = save_run(out, run, {"cloned": outcome.cloned}, history, overwrite)
-    say(f"{record.summary()}\nSaved to {saved} after {record.verdict.seconds:.0f} s.")
+    others = {"cloned": outcome.cloned} if outcome.cloned else {}
+    for iteration in record.match.mixture if record.match else ():
+        others[f"iteration_{iteration}"] = outcome.history[iteration].policy
+    run = Run(lesson.task, lesson.robot, outcome.best.policy, record)
+    saved = save_run(
+        request.out, run, others, history_rows(lesson, outcome, settings), request.overwrite
+    )
+    say(f"{record.summary()}\nSaved to {saved} after {record.seconds:.0f} s.")
     return run
+
+
+def _prepare(
+    request: Request, chosen: dict[str, Any], say: Callable[[str], object]
+) -> tuple[Lesson, Settings]:
+    try:
+        settings = Settings(**chosen)
+    except ValueError as error:
+        raise IrlError(str(error)) from None
+    task, robot = load_task(request.task), load_robot(request.robot)
+    if bool(request.paths) == bool(request.reward_from):
+        raise IrlError("give either demonstrations (bags, or folders of bags) or --reward-from RUN")
+    require_room(request.out, request.overwrite)
+    if request.reward_from:
+        if settings.algo != Settings.algo:
+            raise IrlError("--reward-from learns no reward, so it takes no --algo")
+        lesson = from_reward(request.reward_from, task, robot, settings)
+        say(f"Learning {task.name} on {robot.name} from the reward in {request.reward_from}.")
+        return lesson, replace(settings, from_scratch=True)
+    lesson = from_demonstrations(request.paths, task, robot, settings)
+    for bag, reason in lesson.left_out.items():
+        say(f"Left out {bag}: {reason}.")
+    say(f"Learning {task.name} from {len(lesson.episodes)} demonstrations with {settings.algo}.")
+    return lesson, settings
 
 
 def _progress(checkpoint: "Checkpoint") -> str:
@@ -112,36 +127,4 @@ def _progress(checkpoint: "Checkpoint") -> str:
         f"iteration {checkpoint.iteration:2d}  {checkpoint.seconds:4.0f} s  "
         f"{checkpoint.steps:6d} steps  success {rating.score:4.0%} of {rating.episodes:3d}{figures}"
         f"{'' if rating.safe else '  (hit something hard)'}"
-    )
-
-
-def _row(checkpoint: "Checkpoint", features: Features, settings: Settings) -> dict[str, Any]:
-    rating = checkpoint.rating
-    row = {
-        "iteration": checkpoint.iteration,
-        "seconds": round(checkpoint.seconds, 2),
-        "steps": checkpoint.steps,
-        "success_rate": rating.score,
-        "episodes": rating.episodes,
-        "hit_hard": not rating.safe,
-        **checkpoint.figures,
-    }
-    if settings.linear:
-        row |= dict(zip(features.names, checkpoint.weights.tolist(), strict=True))
-    return row
-
-
-def _reward(outcome: "Outcome", features: Features, episodes: Sequence[Episode]) -> Reward:
-    """The reward that the kept policy was solved for, or the last if that policy saw none."""
-    source = outcome.best if outcome.best.iteration else outcome.history[-1]
-    shown = expectation(features, episodes, outcome.gamma)
-    columns = np.broadcast_arrays(
-        source.weights, features.low, features.span, shown.mean, shown.error
-    )
-    terms = [
-        Term(**dict(zip(Term.model_fields, row, strict=True)))
-        for row in np.transpose(columns).tolist()
-    ]
-    return Reward(
-        iteration=source.iteration, features=dict(zip(features.names, terms, strict=True))
     )

@@ -14,14 +14,10 @@ def episode_of(task, states):
     return Episode(Observer(task, PANDA)(states), np.zeros((len(states) - 1, 4)))
 
 
-def values(features, episode):
-    return features(episode.observations, episode.padded_actions)
-
-
 @pytest.mark.parametrize("name", built_in("task"))
 def test_library_features_lie_between_0_and_1(name):
     task = load_task(name)
-    phi = values(task_features(task, PANDA), episode_of(task, perform(name, 0)))
+    phi = task_features(task, PANDA).along(episode_of(task, perform(name, 0)))
     assert phi.shape[1] == len(task.features)
     assert 0 <= phi.min() < phi.max() <= 1
 
@@ -29,7 +25,7 @@ def test_library_features_lie_between_0_and_1(name):
 def test_features_read_true_distances():
     task, states = load_task("pick_place"), perform("pick_place", 0)
     features = task_features(task, PANDA)
-    phi = dict(zip(features.names, values(features, episode_of(task, states)).T, strict=True))
+    phi = dict(zip(features.names, features.along(episode_of(task, states)).T, strict=True))
     distance = np.linalg.norm(states.positions[:, 0] - states.positions[:, 1], axis=1)
     expected = states.held[:, 0] * np.exp(-distance / 0.06)
     assert phi["carried_near(cube, goal, 0.06)"] == pytest.approx(expected, abs=1e-5)
@@ -46,12 +42,12 @@ def test_a_feature_of_ones_own_is_normalised_by_the_demonstrations(tmp_path):
     task, states = own_feature(tmp_path, "gain * scene.height(name)"), perform("pick_place", 0)
     episode, raw = episode_of(task, states), task_features(task, PANDA)
     column = raw.names.index("mine(cube, -1000)")
-    assert values(raw, episode)[:, column] == pytest.approx(
+    assert raw.along(episode)[:, column] == pytest.approx(
         -1000 * states.positions[:, 0, 2], abs=0.01
     )
-    scaled = values(raw.normalised([episode]), episode)
+    scaled = raw.normalised([episode]).along(episode)
     assert (scaled[:, column].min(), scaled[:, column].max()) == pytest.approx((0, 1))
-    assert np.array_equal(scaled[:, raw.merits], values(raw, episode)[:, raw.merits])
+    assert np.array_equal(scaled[:, raw.merits], raw.along(episode)[:, raw.merits])
 
 
 @pytest.mark.parametrize(

@@ -131,3 +131,26 @@ def test_ctrl_c_keeps_the_best_policy_so_far(pick_place_bags, tmp_path):
         assert "stopped before it converged" in training.stdout.read()
     assert training.returncode == 0
     assert not load_run(tmp_path / "run").record.verdict.converged
+
+
+def test_the_mixture_is_saved_with_its_bound(reach_run):
+    record = load_run(reach_run).record
+    with (reach_run / "history.csv").open() as table:
+        rows = list(csv.DictReader(table))
+    terms = record.reward.features
+    points = np.array([[float(row[f"mu {name}"]) for name in terms] for row in rows])
+    mixed = sum(share * points[iteration] for iteration, share in record.match.mixture.items())
+    gap = mixed - [term.demonstrated for term in terms.values()]
+    assert np.linalg.norm(gap) == pytest.approx(record.match.mixture_bound, abs=1e-5)
+    assert all((reach_run / f"iteration_{i}.safetensors").exists() for i in record.match.mixture)
+
+
+def test_a_reward_alone_trains_another_arm_in_a_changed_scene(reach_run, tmp_path):
+    task = edited(tmp_path, "reach", "x: [0.35, 0.65]", "x: [0.3, 0.45]")
+    out = tmp_path / "run"
+    irl("train", "--reward-from", reach_run, "--task", task, "--robot", "xarm6", "--out", out)
+    run = load_run(out)
+    assert run.robot.name == "xarm6"
+    assert run.record.verdict.success_rate >= 0.95
+    assert run.record.verdict.cloning_success_rate is None
+    assert run.record.reward == load_run(reach_run).record.reward

@@ -5,7 +5,7 @@ import sys
 
 
 def main() -> None:
-    # Our matrices are small: more BLAS threads would only spin on the core that the simulator needs.
+    # Our matrices are small: more BLAS threads would only spin on the simulator's core.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     from irl_nodes.cli.commands import app
 

@@ -43,9 +43,7 @@ def demo(
     from irl_nodes.nodes.lockstep import record_program
     from irl_nodes.runs.animation import save_animation
     from irl_nodes.runs.folder import require_room
-    from irl_nodes.training import train_run
-    from irl_sim.robot import load_robot
-    from irl_sim.task import load_task
+    from irl_nodes.training import Request, train_run
 
     names = (Path("irl_demo" if number == 1 else f"irl_demo_{number}") for number in count(1))
     out = out or next(name for name in names if not name.exists())
@@ -53,9 +51,7 @@ def demo(
     say(f"1/3 Recording {DEMO_EPISODES} episodes of a scripted operator, in simulation.")
     bags = record_program("pick_place", "panda", out / "demos", "scripted", DEMO_EPISODES, 0, say)
     say("2/3 Training.")
-    run = train_run(
-        bags, load_task("pick_place"), load_robot("panda"), out / "run", Settings(), say=say
-    )
+    run = train_run(Request(bags, "pick_place", out / "run"), say)
     say("3/3 Deploying: policy_node drives sim_node over DDS.")
     episodes = _deploy_and_score(out / "run", "", DEMO_TRIALS, seed=1)
     save_animation(out / "policy.gif", run.task, run.robot, episodes[:ANIMATED])
@@ -78,6 +74,9 @@ def record(
             "[default: scripted, or hand with --real]"
         ),
     ] = None,
+    style: Annotated[
+        str | None, Option(help="How a program passes an obstacle: left, right or over.")
+    ] = None,
 ) -> None:
     """Record demonstrations, one bag for each episode."""
     from irl_sim.errors import IrlError, unknown
@@ -86,6 +85,8 @@ def record(
     if operator not in PROGRAMS + PEOPLE:
         raise IrlError(unknown("operator", operator, PROGRAMS + PEOPLE))
     if operator in PEOPLE:
+        if style:
+            raise IrlError(f"--style is for the programs {' and '.join(PROGRAMS)}")
         from irl_nodes.nodes.console import record_person
 
         record_person(task, robot, out, real, operator == "topic", episodes, seed, say)
@@ -96,16 +97,16 @@ def record(
     else:
         from irl_nodes.nodes.lockstep import record_program
 
-        record_program(task, robot, out, operator, episodes, seed, say)
+        record_program(task, robot, out, operator, episodes, seed, say, style)
 
 
 @app.command()
 def train(
-    paths: Annotated[
-        list[Path], Argument(help="Bags, or folders of bags. One bag is one episode.")
-    ],
     task: TaskFlag,
     out: Annotated[Path, Option(help="The run folder to write.")],
+    paths: Annotated[
+        list[Path] | None, Argument(help="Bags, or folders of bags. One bag is one episode.")
+    ] = None,
     robot: RobotFlag = "panda",
     seed: SeedFlag = 0,
     minutes: Annotated[
@@ -115,17 +116,35 @@ def train(
         bool, Option("--from-scratch", help="Never fit the policy to demonstrated actions.")
     ] = False,
     algo: Annotated[str, Option(help=f"One of {', '.join(ALGORITHMS)}.")] = Settings.algo,
+    reward_from: Annotated[
+        Path | None, Option(help="Use this run's reward instead of demonstrations.")
+    ] = None,
     overwrite: Annotated[bool, Option("--overwrite", help="Replace an earlier run.")] = False,
+    optimiser: Annotated[str, Option(help="sac or trpo.")] = Settings.optimiser,
+    projection: Annotated[
+        str, Option(help="Apprenticeship's step: hull or two-point.")
+    ] = Settings.projection,
+    states_only: Annotated[
+        bool, Option("--states-only", help="Hide the actions from GAIL's discriminator.")
+    ] = False,
+    entropy: Annotated[
+        float, Option(help="The weight λ of the policy's entropy.")
+    ] = Settings.entropy,
+    gamma: Annotated[
+        float | None, Option(help="The discount per step [default: from the episodes' length].")
+    ] = None,
 ) -> None:
     """Learn a reward and a policy from demonstrations. Ctrl-C keeps the best policy so far."""
     from irl_nodes.interrupt import stop_requests
-    from irl_nodes.training import train_run
-    from irl_sim.robot import load_robot
-    from irl_sim.task import load_task
+    from irl_nodes.training import Request, train_run
 
-    setup, settings = (load_task(task), load_robot(robot)), Settings(algo, seed, from_scratch)
+    request = Request(paths or [], task, out, robot, reward_from, minutes, overwrite)
     with stop_requests() as stop:
-        train_run(paths, *setup, out, settings, minutes, overwrite, say, stop.is_set)
+        train_run(
+            request, say, stop.is_set, algo=algo, seed=seed, from_scratch=from_scratch,
+            optimiser=optimiser, projection=projection, states_only=states_only,
+            entropy=entropy, gamma=gamma,
+        )  # fmt: skip
 
 
 @app.command("eval")

@@ -65,8 +65,8 @@ def find_bags(paths: Iterable[Path]) -> list[Path]:
         found = list(_bags_below(path))
         if not found:
             raise IrlError(
-                f"{path} holds no bags; a bag is a folder with a metadata.yaml, or a file ending in "
-                f"{', '.join(STORAGE_SUFFIXES)} (`irl record` makes them)"
+                f"{path} holds no bags; a bag is a folder with a metadata.yaml, or a file "
+                f"ending in {', '.join(STORAGE_SUFFIXES)} (`irl record` makes them)"
             )
         bags |= {bag.resolve(): bag for bag in found}
     return list(bags.values())
@@ -82,7 +82,7 @@ def _bags_below(path: Path) -> Iterator[Path]:
 
 
 def read_bag(path: Path, joint_topic: str = "joint_states") -> Recording:
-    """Read a bag. A joint that is on several topics is taken from `joint_topic`, in any namespace."""
+    """A joint that is on several topics is taken from `joint_topic`, in any namespace."""
     try:
         joint_rows, pose_rows, frames = _decode(path)
     except UnusableBag:

@@ -9,8 +9,8 @@ from irl_sim.robot import Gripper, Robot
 from irl_sim.state import CONTROL_PERIOD, STEP, Reading, State
 from irl_sim.task import Task
 
-# Shares of the speed limit. A slow demonstration is sped up until it cruises at FASTEST, a fast one
-# is slowed wherever it exceeds that, and no stretch is left slower than SLOWEST, so idling vanishes.
+# Shares of the speed limit. A slow demonstration is sped up until it cruises at FASTEST, and a fast
+# one is slowed wherever it exceeds that. No stretch stays slower than SLOWEST, so idling vanishes.
 SLOWEST, FASTEST = 0.2, 0.9
 MOST_SPEED_UP = 4.0
 SMOOTHING = 0.05  # s

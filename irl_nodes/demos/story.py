@@ -39,5 +39,6 @@ def _stray_grasp(states: State, task: Task, robot: Robot) -> str:
     )
     return (
         f"at {stray[0] * CONTROL_PERIOD:.1f} s the fingers close on something, but the nearest "
-        f"object, {task.names[distances.argmin()]}, is recorded {distances.min() * 100:.0f} cm away; "
+        f"object, {task.names[distances.argmin()]}, is recorded "
+        f"{distances.min() * 100:.0f} cm away; "
     )

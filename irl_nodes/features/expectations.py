@@ -28,6 +28,10 @@ class Features:
         values = np.asarray(self.compute(observations, actions))
         return ((values - self.low) / self.span).astype(np.float32)
 
+    def along(self, episode: Episode) -> np.ndarray:
+        """φ at each of an episode's observations."""
+        return self(episode.observations, episode.padded_actions)
+
     def normalised(self, episodes: Sequence[Episode]) -> "Features":
         """Scaled so that every feature covers at most [0, 1] in `episodes`."""
         values = np.concatenate([self.compute(e.observations, e.padded_actions) for e in episodes])
@@ -38,15 +42,29 @@ class Features:
 
 @dataclass(frozen=True)
 class Expectation:
-    """μ, and the standard error of each component (zero from a single episode)."""
+    """Σₜ γᵗ φ for each episode, (episodes, features)."""
 
-    mean: np.ndarray
-    error: np.ndarray
+    sums: np.ndarray
+
+    @property
+    def mean(self) -> np.ndarray:
+        """μ."""
+        return self.sums.mean(0)
+
+    @property
+    def error(self) -> np.ndarray:
+        """The standard error of each component of μ; zero from a single episode."""
+        return self.sums.std(0, ddof=min(1, len(self.sums) - 1)) / np.sqrt(len(self.sums))
 
 
 def discount_for(demonstrations: Sequence[Episode]) -> float:
     """The γ at which the end of a typical demonstration still weighs e⁻² of its start."""
     return float(np.exp(-2 / np.median([len(episode) for episode in demonstrations])))
+
+
+def horizon_of(gamma: float) -> int:
+    """The length of episode that `discount_for` would give this γ."""
+    return max(1, round(-2 / np.log(gamma)))
 
 
 def expectation(features: FeatureMap, episodes: Sequence[Episode], gamma: float) -> Expectation:
@@ -56,5 +74,4 @@ def expectation(features: FeatureMap, episodes: Sequence[Episode], gamma: float)
         weights = gamma ** np.arange(len(episode) + 1.0)
         weights[-1] /= 1 - gamma
         sums.append(weights @ features(episode.observations, episode.padded_actions))
-    spread = np.std(sums, axis=0, ddof=min(1, len(sums) - 1))
-    return Expectation(np.mean(sums, axis=0), spread / np.sqrt(len(sums)))
+    return Expectation(np.array(sums))

@@ -7,8 +7,10 @@ scales gives a reward that both pulls from afar and is exact up close.
 from collections.abc import Callable
 
 import numpy as np
+from scipy.special import expit
 
 from irl_sim.observation import Scene
+from irl_sim.urdf import TIP
 
 
 def near(scene: Scene, a: str, b: str, scale: float) -> np.ndarray:
@@ -50,6 +52,48 @@ def left_on(scene: Scene, top: str, bottom: str, scale: float) -> np.ndarray:
     return on_top(scene, top, bottom, scale) * gripper_open(scene) ** 2 * (1 - scene.held(top))
 
 
+def behind(scene: Scene, name: str, place: str, scale: float) -> np.ndarray:
+    """The tool is where it would push the object towards the place, or the object is there."""
+    spot = scene.offset("tool", name) - _heading(scene, name, place) * (
+        scene.size(name)[0] / 2 + 0.02
+    )
+    arrived = np.exp(-np.square(scene.distance(name, place) / 0.04))
+    return arrived + (1 - arrived) * np.exp(-np.linalg.norm(spot, axis=-1) / scale)
+
+
+def clear_of(scene: Scene, name: str, margin: float) -> np.ndarray:
+    """The hand is at least `margin` away from the object's bounding box."""
+    offset, half = scene.offset(name, "tool"), scene.size(name) / 2
+    sideways = (
+        np.abs(offset[..., :2]) - half[:2] - np.divide(scene.observer.robot.gripper.footprint, 2)
+    )
+    gaps = np.concatenate([sideways, offset[..., 2:] - half[2] - TIP], -1).clip(min=0)
+    return (np.linalg.norm(gaps, axis=-1) / margin).clip(max=1)
+
+
+def upright(scene: Scene, name: str) -> np.ndarray:
+    """The object stands on the table as it was put there."""
+    return np.exp(-np.abs(scene.height(name) - scene.size(name)[2] / 2) / 0.02)
+
+
+def not_left_of(scene: Scene, obstacle: str, place: str) -> np.ndarray:
+    """The tool is not passing the obstacle on the left, seen on the way to the place."""
+    passing, left, high = _passing(scene, obstacle, place)
+    return 1 - passing * left * (1 - high)
+
+
+def not_right_of(scene: Scene, obstacle: str, place: str) -> np.ndarray:
+    """The tool is not passing the obstacle on the right."""
+    passing, left, high = _passing(scene, obstacle, place)
+    return 1 - passing * (1 - left) * (1 - high)
+
+
+def not_over(scene: Scene, obstacle: str, place: str) -> np.ndarray:
+    """The tool is not passing the obstacle at the height of its top, or higher."""
+    passing, _, high = _passing(scene, obstacle, place)
+    return 1 - passing * high
+
+
 def gripper_open(scene: Scene) -> np.ndarray:
     """The gap between the fingers, as a share of the widest."""
     return (scene.opening / scene.observer.robot.gripper.width).clip(0, 1)
@@ -60,9 +104,24 @@ def slow(scene: Scene, scale: float) -> np.ndarray:
     return np.exp(-np.linalg.norm(scene.velocity, axis=-1) / scale)
 
 
+def _heading(scene: Scene, a: str, b: str) -> np.ndarray:
+    """The level unit vector from a to b."""
+    level = scene.offset(a, b) * [1, 1, 0]
+    return level / np.linalg.norm(level, axis=-1, keepdims=True).clip(min=1e-6)
+
+
+def _passing(scene: Scene, obstacle: str, place: str) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """How much, from 0 to 1, the tool is abreast of the obstacle, left of it, and high up."""
+    ahead, offset = _heading(scene, obstacle, place), scene.offset(obstacle, "tool")
+    along, lateral = (offset * ahead).sum(-1), np.cross(ahead, offset)[..., 2]
+    above = offset[..., 2] - scene.size(obstacle)[2] / 2 + 0.02
+    return np.exp(-((along / 0.09) ** 4)), expit(lateral / 0.015), expit(above / 0.01)
+
+
 LIBRARY: dict[str, Callable[..., np.ndarray]] = {
     feature.__name__: feature
     for feature in (
-        near, held, ready_to_grasp, lifted, carried_near, on_top, left_on, gripper_open, slow,
+        near, held, ready_to_grasp, lifted, carried_near, on_top, left_on, behind, clear_of, upright,
+        not_left_of, not_right_of, not_over, gripper_open, slow,
     )
 }  # fmt: skip

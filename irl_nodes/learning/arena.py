@@ -12,15 +12,11 @@ from irl_nodes.policy import Policy
 
 @dataclass(frozen=True)
 class Trial:
-    """Rollouts without exploration, and how they are judged. Only `episodes` reach the learner.
-
-    `successes` has one verdict for each episode; where there is no such test, `score` rates the
-    policy as a whole.
-    """
+    """Rollouts of a policy, and how it is judged. Only `episodes` reach the learner."""
 
     episodes: list[Episode]
-    successes: np.ndarray | None = None
-    score: float | None = None
+    score: float
+    is_success_rate: bool = False
     safe: bool = True
 
 

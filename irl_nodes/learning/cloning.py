@@ -5,7 +5,7 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from irl_nodes.learning.networks import Actor
+from irl_nodes.learning.networks import Actor, descend
 from irl_nodes.learning.replay import Replay
 from irl_nodes.learning.settings import Settings
 
@@ -28,6 +28,4 @@ def clone(actor: Actor, replay: Replay, settings: Settings, random: np.random.Ge
         optimiser.param_groups[0]["lr"] = 2 * settings.learning_rate * (1 - done / shape[0])
         seen = observations[rows]
         mean, _, logits = actor(seen + settings.cloning_noise * torch.randn_like(seen))
-        optimiser.zero_grad()
-        cloning_loss(mean, logits, actions[rows], choices[rows]).backward()
-        optimiser.step()
+        descend(optimiser, cloning_loss(mean, logits, actions[rows], choices[rows]))

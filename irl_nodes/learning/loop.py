@@ -4,124 +4,174 @@ import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from copy import deepcopy
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 import numpy as np
 import torch
 
 from irl_nodes.episode import Episode
-from irl_nodes.features.expectations import Features, discount_for
+from irl_nodes.features.expectations import Features, horizon_of
 from irl_nodes.learning.actor_critic import ActorCritic
-from irl_nodes.learning.apprenticeship import Apprenticeship
-from irl_nodes.learning.arena import Arena
+from irl_nodes.learning.arena import Arena, Trial
 from irl_nodes.learning.cloning import clone
 from irl_nodes.learning.gail import Gail
+from irl_nodes.learning.hull import project
+from irl_nodes.learning.linear import GivenReward, LinearReward
 from irl_nodes.learning.networks import Actor
+from irl_nodes.learning.outcome import Checkpoint, Outcome
 from irl_nodes.learning.replay import Encoding, Replay
 from irl_nodes.learning.reward import RewardModel
-from irl_nodes.learning.selection import Rating, examine, rate
+from irl_nodes.learning.selection import examine, rate
 from irl_nodes.learning.settings import Settings
+from irl_nodes.learning.trpo import Trpo
 from irl_nodes.policy import Policy
-from irl_nodes.worker import Worker
+from irl_nodes.worker import Result, Worker
+
+# A conclusive test allows one failure, and one more for each this many iterations without one.
+RELENTING = 10
+TRIAL_WORTH = 1.5  # rounds of updates that run beside a trial
+ON_POLICY_ROUND = 4  # times as many steps
 
 
 @dataclass(frozen=True)
-class Checkpoint:
-    """A policy and the reward that it was solved for. Iteration 0 has seen no reward."""
+class Problem:
+    """Demonstrations to learn a reward from, or else the `weights` of one."""
 
-    iteration: int
-    policy: Policy
-    weights: np.ndarray
-    rating: Rating
-    steps: int
-    seconds: float
-    figures: dict[str, float]
-
-
-@dataclass
-class Outcome:
-    cloned: Policy
+    demonstrations: Sequence[Episode]
+    features: Features
+    encoding: Encoding
     gamma: float
-    history: list[Checkpoint] = field(default_factory=list)
-    converged: bool = False
-
-    @property
-    def best(self) -> Checkpoint:
-        return max(self.history, key=lambda c: (c.rating.safe, c.rating.rank, c.iteration))
+    weights: np.ndarray | None = None
 
 
 def train(
     worker: Worker[Arena],
-    demonstrations: Sequence[Episode],
-    features: Features,
-    encoding: Encoding,
+    problem: Problem,
     settings: Settings,
     report: Callable[[Checkpoint], object] = lambda checkpoint: None,
     interrupted: Callable[[], bool] = lambda: False,
 ) -> Outcome:
     """Alternate between revising the reward and improving the policy, until it stops helping."""
     with _seeded_on_one_core(settings.seed):
-        began, random = time.monotonic(), np.random.default_rng(settings.seed)
-        gamma = discount_for(demonstrations)
-        replay = Replay(encoding, demonstrations, features)
-        actor = Actor(len(encoding.centre), encoding.layout, settings.width)
-        cloner = deepcopy(actor) if settings.from_scratch else actor
-
-        def policy(network: Actor = actor) -> Policy:
-            return network.policy(encoding.centre, encoding.scale)
-
-        def seed() -> int:
-            return int(random.integers(2**31))
-
-        clone(cloner, replay, settings, random)
-        outcome = Outcome(policy(cloner), gamma)
-        reward: RewardModel = (
-            Apprenticeship(features, demonstrations, replay, gamma, settings)
-            if settings.linear
-            else Gail(replay, settings, random)
-        )
-        optimiser = ActorCritic(actor, reward, replay, gamma, settings, random)
-        backlog = 0
+        learner = Learner(worker, problem, settings)
+        outcome, reward = Outcome(learner.cloned, problem.gamma), learner.reward
         for iteration in range(settings.max_iterations + 1):
-            candidate, weights = policy(optimiser.steady_actor), reward.weights
-            waiting = worker.start(examine, candidate, seed())
-            if backlog:
-                optimiser.improve(int(1.5 * backlog))
-            trial = waiting()
-            thorough = iteration >= settings.min_iterations
-            rating = rate(worker, candidate, trial, random, thorough)
-            replay.add([Episode(e.observations[:51],e.actions[:50]) for e in trial.episodes])
-            figures = reward.revise(trial.episodes)
-            steps, seconds = replay.size - replay.demonstrated, time.monotonic() - began
-            outcome.history.append(
-                Checkpoint(iteration, candidate, weights, rating, steps, seconds, figures)
-            )
-            report(outcome.history[-1])
-            stalled = iteration - outcome.best.iteration >= settings.patience
-            outcome.converged = rating.conclusive or stalled or settings.algo == "bc"
-            if outcome.converged or interrupted():
+            outcome.history.append(latest := learner.checkpoint(iteration))
+            report(latest)
+            stalled = outcome.stalled_for >= settings.patience
+            outcome.converged = latest.rating.conclusive or stalled or settings.algo == "bc"
+            if outcome.converged or interrupted() or not learner.solve(interrupted):
                 break
-            for _ in range(settings.rounds):
-                waiting = worker.start(_practise, policy(), settings, seed())
-                if backlog:
-                    optimiser.improve(backlog)
-                episodes = waiting()
-                replay.add(episodes)
-                reward.follow()
-                backlog = round(sum(map(len, episodes)) * settings.updates_per_step)
+        if isinstance(reward, LinearReward):
+            outcome.points = reward.rule.points
+            outcome.mixture = project(reward.rule.shown.mean, outcome.points)
         return outcome
 
 
-def _practise(arena: Arena, policy: Policy, settings: Settings, seed: int) -> list[Episode]:
+class Learner:
+    """A reward model plus a policy optimiser. Each solve starts from the last one's networks."""
+
+    def __init__(self, worker: Worker[Arena], problem: Problem, settings: Settings) -> None:
+        self._worker, self._problem, self._settings = worker, problem, settings
+        self._began, self._random = time.monotonic(), np.random.default_rng(settings.seed)
+        self._steps = self._backlog = self._largest_job = 0
+        shown, encoding = problem.demonstrations, problem.encoding
+        self._replay = Replay(encoding, shown, problem.features if settings.linear else None)
+        self._actor = Actor(len(encoding.centre), encoding.layout, settings.width)
+        self.cloned = None
+        if shown:
+            cloner = deepcopy(self._actor) if settings.from_scratch else self._actor
+            clone(cloner, self._replay, settings, self._random)
+            self.cloned = self._policy(cloner)
+        self.reward = self._reward_model()
+        optimiser: type[Trpo | ActorCritic] = Trpo if settings.optimiser == "trpo" else ActorCritic
+        self._optimiser = optimiser(
+            self._actor, self.reward, self._replay, problem.gamma, settings, self._random
+        )
+
+    def checkpoint(self, iteration: int) -> Checkpoint:
+        """Try the current policy, rate it, and revise the reward."""
+        reward, policy = self.reward, self._policy(self._optimiser.steady_actor)
+        weights, interval = reward.weights, reward.interval
+        trial = self._try(policy)
+        seen = self._try(policy.stochastic(self._seed())) if reward.wants_samples else trial
+        figures = {} if self._settings.algo == "bc" else reward.revise(seen.episodes)
+        ready = reward.settled and iteration >= self._settings.min_iterations
+        failures = 1 + iteration // RELENTING if ready else None
+        rating = rate(self._worker, policy, trial, self._random, failures)
+        self._steps += rating.steps - sum(map(len, trial.episodes))
+        seconds = time.monotonic() - self._began
+        return Checkpoint(
+            iteration, policy, weights, interval, rating, self._steps, seconds, figures
+        )
+
+    def solve(self, interrupted: Callable[[], bool]) -> bool:
+        """Improve the policy for the current reward. False if the steps have run out before."""
+        settings, optimiser = self._settings, self._optimiser
+        for done in range(settings.fine_rounds if self.reward.settled else settings.coarse_rounds):
+            # Room is left for this round and for the trials that follow it.
+            if settings.max_steps and self._steps + 4 * self._largest_job > settings.max_steps:
+                return done > 0
+            if interrupted():
+                break
+            job = _practise, self._policy(self._actor), settings, optimiser.on_policy, self._seed()
+            episodes = self._while_improving(self._worker.start(*job), 1.0)
+            self._count(episodes)
+            self._replay.add(episodes)
+            self.reward.follow()
+            if optimiser.on_policy:
+                optimiser.improve(sum(map(len, episodes)))
+            else:
+                self._backlog = sum(map(len, episodes))
+        return True
+
+    def _try(self, policy: Policy) -> Trial:
+        waiting = self._worker.start(examine, policy, self._seed())
+        trial = self._while_improving(waiting, TRIAL_WORTH)
+        self._count(trial.episodes)
+        if not self._optimiser.on_policy:
+            # Where the policy gets stuck without noise is worth learning from; idling on is not.
+            self._replay.add([e.first(horizon_of(self._problem.gamma)) for e in trial.episodes])
+        return trial
+
+    def _while_improving(self, waiting: Callable[[], Result], rounds: float) -> Result:
+        if self._backlog:
+            self._optimiser.improve(round(rounds * self._backlog))
+        return waiting()
+
+    def _count(self, episodes: Sequence[Episode]) -> None:
+        steps = sum(map(len, episodes))
+        self._steps, self._largest_job = self._steps + steps, max(self._largest_job, steps)
+
+    def _reward_model(self) -> RewardModel:
+        problem, replay, settings = self._problem, self._replay, self._settings
+        if problem.weights is not None:
+            return GivenReward(problem.weights, replay)
+        if settings.linear:
+            return LinearReward(
+                problem.features, problem.demonstrations, replay, problem.gamma, settings
+            )
+        return Gail(replay, settings, self._random)
+
+    def _policy(self, actor: Actor) -> Policy:
+        return actor.policy(self._problem.encoding.centre, self._problem.encoding.scale)
+
+    def _seed(self) -> int:
+        return int(self._random.integers(2**31))
+
+
+def _practise(
+    arena: Arena, policy: Policy, settings: Settings, on_policy: bool, seed: int
+) -> list[Episode]:
     random = np.random.default_rng(seed)
 
     def act(observations: np.ndarray) -> np.ndarray:
-        # From careful to wild across the batch, so that both precision and discovery get practice.
-        daring = np.linspace(1, 0, len(observations))[:, None]
+        # From wild to careful across the batch, so that both discovery and precision get practice.
+        daring = np.linspace(1, 0, len(observations))[:, None] * (not on_policy)
         return policy.sample(observations, random, settings.noise * daring, settings.slips * daring)
 
     episodes: list[Episode] = []
-    while sum(map(len, episodes)) < settings.round_steps:
+    while sum(map(len, episodes)) < settings.round_steps * (ON_POLICY_ROUND if on_policy else 1):
         episodes += arena.practise(act, int(random.integers(2**31)))
     return episodes
 

@@ -41,12 +41,22 @@ class Actor(nn.Module):
         return Policy(weights, biases, self.layout)
 
 
+def descend(optimiser: torch.optim.Optimizer, loss: Tensor) -> None:
+    optimiser.zero_grad()
+    torch.autograd.backward(loss)
+    optimiser.step()
+
+
+def log_std(spread: Tensor) -> Tensor:
+    low, high = LOG_STD_RANGE
+    return spread.tanh() * ((high - low) / 2) + (high + low) / 2
+
+
 def draw(mean: Tensor, spread: Tensor) -> tuple[Tensor, Tensor]:
     """A differentiable sample in [−1, 1], and its entropy estimate up to a constant."""
-    low, high = LOG_STD_RANGE
-    log_std = spread.tanh() * ((high - low) / 2) + (high + low) / 2
-    action = torch.addcmul(mean, log_std.exp(), torch.randn_like(mean)).tanh()
-    return action, (log_std + (1.0001 - action.square()).log()).sum(-1)
+    width = log_std(spread)
+    action = torch.addcmul(mean, width.exp(), torch.randn_like(mean)).tanh()
+    return action, (width + (1.0001 - action.square()).log()).sum(-1)
 
 
 class Critics(nn.Module):

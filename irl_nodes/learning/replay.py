@@ -33,7 +33,8 @@ class Replay:
         self.encoding, self._features = encoding, features
         self._columns: dict[str, np.ndarray] = {}
         self.size = 0
-        self.add(demonstrations)
+        if demonstrations:
+            self.add(demonstrations)
         self.demonstrated = self.size
 
     def __getitem__(self, column: str) -> np.ndarray:

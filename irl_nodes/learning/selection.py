@@ -8,8 +8,7 @@ from irl_nodes.learning.arena import Arena, Trial
 from irl_nodes.policy import Policy
 from irl_nodes.worker import Worker
 
-# A policy with at most this many failures in this many episodes is as good as a test can show.
-FAILURES, EPISODES = 1, 140
+EPISODES = 140
 
 
 @dataclass(frozen=True)
@@ -19,6 +18,7 @@ class Rating:
     score: float
     rank: float
     episodes: int
+    steps: int
     safe: bool
     conclusive: bool = False
 
@@ -28,19 +28,25 @@ def examine(arena: Arena, policy: Policy, seed: int) -> Trial:
 
 
 def rate(
-    worker: Worker[Arena], policy: Policy, first: Trial, random: np.random.Generator, thorough: bool
+    worker: Worker[Arena],
+    policy: Policy,
+    first: Trial,
+    random: np.random.Generator,
+    failures: int | None,
 ) -> Rating:
-    """Judge a policy from its first trial, and if `thorough`, from more until it fails twice."""
-    if first.successes is None:
-        assert first.score is not None
-        return Rating(first.score, first.score, len(first.episodes), first.safe)
-    outcomes, safe = first.successes, first.safe
-    while thorough and safe and np.sum(~outcomes) <= FAILURES and len(outcomes) < EPISODES:
-        trials = worker.map(
-            examine, [(policy, int(seed)) for seed in random.integers(2**31, size=2)]
-        )
-        outcomes = np.concatenate([outcomes, *(trial.successes for trial in trials)])
-        safe = all(trial.safe for trial in trials)
-    conclusive = safe and len(outcomes) >= EPISODES and np.sum(~outcomes) <= FAILURES
-    rank = outcomes.sum() / (len(outcomes) + 2)
-    return Rating(float(outcomes.mean()), float(rank), len(outcomes), safe, bool(conclusive))
+    """Judge a policy from its first trial, and from more until it has over `failures`, if given.
+
+    One that lasts `EPISODES` is conclusive: further training could gain little that a test shows.
+    """
+    trials = [first]
+    while True:
+        episodes = [episode for trial in trials for episode in trial.episodes]
+        steps, safe = sum(map(len, episodes)), all(trial.safe for trial in trials)
+        score = float(np.mean([trial.score for trial in trials]))
+        if not first.is_success_rate:
+            return Rating(score, score, len(episodes), steps, safe)
+        passing = failures is not None and safe and round((1 - score) * len(episodes)) <= failures
+        if not passing or len(episodes) >= EPISODES:
+            rank = score * len(episodes) / (len(episodes) + 2)
+            return Rating(score, rank, len(episodes), steps, safe, passing)
+        trials += worker.map(examine, [(policy, int(s)) for s in random.integers(2**31, size=2)])

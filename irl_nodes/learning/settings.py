@@ -2,8 +2,13 @@
 
 from dataclasses import dataclass
 
-# `equal` and `bc` are baselines: fixed equal weights on the features, and cloning.
-ALGORITHMS = ("apprenticeship", "gail", "bc", "equal")
+# `bc` and `equal` are baselines: cloning, and fixed equal weights on the features.
+ALGORITHMS = ("apprenticeship", "mwal", "maxent", "bayesian", "gail", "bc", "equal")
+CHOICES = {
+    "algo": ALGORITHMS,
+    "optimiser": ("sac", "trpo"),
+    "projection": ("hull", "two-point"),
+}
 
 
 @dataclass(frozen=True)
@@ -11,58 +16,64 @@ class Settings:
     algo: str = "apprenticeship"
     seed: int = 0
     from_scratch: bool = False
+    optimiser: str = "sac"
+    projection: str = "hull"  # apprenticeship's step
+    states_only: bool = False  # whether GAIL's discriminator is denied the actions
+    entropy: float = 0.01  # λ, in units of reward per nat
+    gamma: float | None = None  # by default, from the demonstrations' length
 
-    # Schedule. An iteration is one trial, one revision of the reward, and `rounds` rounds.
-    rounds: int = 4
+    # An iteration is one trial, one revision of the reward, and then a solve of several rounds.
+    # Solves are coarse while the reward still moves, and fine once it has settled.
+    coarse_rounds: int = 4
+    fine_rounds: int = 6
     round_steps: int = 400
-    updates_per_step: float = 0.35
+    updates_per_step: float = 0.45
     min_iterations: int = 4
     max_iterations: int = 80
-    patience: int = 25
+    max_steps: int | None = None
+    patience: int = 20
 
-    # Networks.
     width: int = 128
     learning_rate: float = 1e-3
     batch: int = 128
-    demonstrated_share: float = 0.25
 
     # Soft actor-critic.
-    lookahead: int = 3
+    demonstrated_share: float = 0.25
+    lookahead: int = 5
     target_rate: float = 0.02
-    entropy: float = 0.01
-    choice_temperature: float = 0.015
+    averaging_rate: float = 0.005
+    critic_warm_up: int = 400
+    slowing: int = 5000  # updates after which the learning rate has halved
     noise: float = 0.3
     slips: float = 0.06
 
-    # Cloning: the start, and the term that keeps the policy near it.
+    # Cloning: the start, and the fading term that keeps the policy near it.
     cloning_updates: int = 1500
     cloning_noise: float = 0.03
     cloning_weight: float = 10.0
     cloning_half_life: int = 1500
-    critic_warm_up: int = 400
-
-    # Apprenticeship learning.
-    smoothing: float = 0.25
 
     # GAIL.
     discriminator_updates: int = 10
     discriminator_noise: float = 0.1
-    discriminator_rate: float = 1e-3
     gradient_penalty: float = 0.1
-    sees_actions: bool = True
-    recent: int = 20000
-    value_scale: float = 5.0
-    vector: bool = True
-    averaging: float = 0.005
-    shape: int = 2
-    lr_half: float = 5000
-    junk: float = 0.25
-    phi: int = 0
-    decay: float = 0.0
-    lasso: float = 0.0
-    dlasso: float = 0.0
+    discriminator_memory: int = 20_000
+
+    def __post_init__(self) -> None:
+        for key, choices in CHOICES.items():
+            if (value := getattr(self, key)) not in choices:
+                kind = "algorithm" if key == "algo" else key
+                raise ValueError(f"unknown {kind} '{value}'; choose from: {', '.join(choices)}")
+        if self.algo == "bc" and self.from_scratch:
+            raise ValueError(
+                "bc is nothing but fitting demonstrated actions, so it cannot be from scratch"
+            )
+        if not 0 < self.entropy < 10:
+            raise ValueError("entropy must lie between 0 and 10")
+        if self.gamma is not None and not 0 < self.gamma < 1:
+            raise ValueError("gamma must lie between 0 and 1")
 
     @property
     def linear(self) -> bool:
         """Whether the reward is w·φ."""
-        return self.algo in ("apprenticeship", "equal")
+        return self.algo not in ("gail", "bc")

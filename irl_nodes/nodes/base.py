@@ -1,4 +1,4 @@
-"""What every node has: parameters, names that keep simulation apart, services and a health report."""
+"""What every node has: parameters, names that keep simulation apart, services and its health."""
 
 from collections.abc import Callable
 from typing import Any, ClassVar

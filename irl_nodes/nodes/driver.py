@@ -93,7 +93,9 @@ class Driver(IrlNode):
                 return
         self._goal = is_open, time.monotonic()
         duration = max(way / gripper.speed, CONTROL_PERIOD)
-        self._hand.publish(_trajectory([gripper.joint], [gripper.goal(is_open)], duration))
+        self._hand.publish(
+            _trajectory([gripper.joint], [gripper.position(is_open * gripper.width)], duration)
+        )
 
     def _control(self) -> None:
         self._watch()

@@ -1,9 +1,7 @@
 """feature_node: live φ on `features`, and a run's w·φ on `reward`."""
 
-from dataclasses import replace
 from typing import Any
 
-import numpy as np
 from std_msgs.msg import Float64, Float64MultiArray, MultiArrayDimension, MultiArrayLayout
 
 from irl_nodes.features.listed import task_features
@@ -41,11 +39,7 @@ class FeatureNode(IrlNode):
             raise IrlError(f"the run's features are code; read {code[0]}, then set trust:=true")
         self._features, self._weights = task_features(task, robot), None
         if trained and (reward := trained.record.reward):
-            if list(reward.features) != self._features.names:
-                raise IrlError("the run's task.yaml lists other features than its reward has")
-            terms = [(term.weight, term.low, term.span) for term in reward.features.values()]
-            self._weights, low, span = np.transpose(terms)
-            self._features = replace(self._features, low=low, span=span)
+            self._features, self._weights = reward.scaling(self._features), reward.weights
             self._reward = self.publisher(Float64, "reward")
         self._sensors, self._gripper = Sensors(self, task, robot), robot.gripper
         self._observe, self._actions = Observer(task, robot), Actions(task, robot)

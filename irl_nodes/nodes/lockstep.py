@@ -94,13 +94,14 @@ def record_program(
     episodes: int,
     seed: int,
     say: Callable[[str], None],
+    style: str | None = None,
 ) -> list[Path]:
     """Record a scripted operator. As a person would, it discards a failed attempt and goes on."""
     with _private_graph(task=task, robot=robot) as graph:
         session = Lockstep(graph, seed=seed)
         sim, random = session.sim, np.random.default_rng(seed)
         teleop, hands = graph.add(TeleopNode), graph.add(OperatorNode)
-        operator = Operator(sim.task, MANNERS[manner], random)
+        operator = Operator(sim.task, MANNERS[manner], random, style)
         recorder = graph.add(RecorderNode, out=str(out))
 
         def operating() -> bool:
@@ -128,7 +129,7 @@ def record_program(
             if failures == MOST_FAILED_ATTEMPTS:
                 raise IrlError(f"the {manner} operator keeps failing at {sim.task.name}")
             sim.reset()
-            operator = Operator(sim.task, MANNERS[manner], random)
+            operator = Operator(sim.task, MANNERS[manner], random, style)
         return recorder.kept
 
 

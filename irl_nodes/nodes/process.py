@@ -82,7 +82,9 @@ def ros(
     if not real:
         confine_discovery(os.environ)
     with _context(arguments) as context:
-        graph = Graph(context, "" if real else namespace, shared | {"real": True} if real else shared)
+        graph = Graph(
+            context, "" if real else namespace, shared | {"real": True} if real else shared
+        )
         try:
             yield graph
         finally:

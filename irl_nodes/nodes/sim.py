@@ -125,7 +125,7 @@ class SimNode(IrlNode):
     def _on_hand(self, message: JointTrajectory) -> None:
         """Like a real gripper, it takes the goal and goes there at its own speed."""
         if accepted := self._accept(message, [self.robot.gripper.joint], [0.0]):
-            self._world.grip(float(accepted.at(np.inf)[0]))
+            self._world.grip(float(self.robot.gripper.opening(accepted.at(np.inf)[0])))
 
     def _accept(
         self, message: JointTrajectory, joints: list[str], measured: list[float]

@@ -8,6 +8,7 @@ from irl_sim import files
 from irl_sim.calls import Call
 from irl_sim.robot import BUNDLED, Robot
 from irl_sim.task import Task
+from irl_sim.urdf import with_meshes
 
 ASSETS = "assets"
 
@@ -35,15 +36,6 @@ def write_setup(task: Task, robot: Robot, folder: Path) -> None:
     described = robot.model_dump(mode="json")
     if not robot.urdf.startswith(BUNDLED):
         described["urdf"] = copied(robot.urdf_path)
-        model = ElementTree.parse(robot.urdf_path)
-        for mesh in model.iter("mesh"):
-            if source := _find_mesh(mesh.attrib["filename"], robot.urdf_path):
-                mesh.set("filename", Path(copied(source)).name)
-        model.write(folder / described["urdf"])
+        model = with_meshes(robot.urdf_path, lambda mesh: Path(copied(mesh)).name)
+        ElementTree.ElementTree(model).write(folder / described["urdf"])
     files.write(described, folder / "robot.yaml")
-
-
-def _find_mesh(name: str, urdf: Path) -> Path | None:
-    """Look where PyBullet does: beside the URDF, then in each folder above it."""
-    name = name.removeprefix("package://").removeprefix("file://")
-    return next((folder / name for folder in urdf.parents if (folder / name).is_file()), None)

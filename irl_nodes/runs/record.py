@@ -1,28 +1,70 @@
 """What a run folder says about its training, besides the task, the robot and the networks."""
 
+from dataclasses import replace
 from typing import Any, Literal
 
+import numpy as np
+from pydantic import Field, PositiveFloat
+
+from irl_nodes.features.expectations import Features
+from irl_sim.errors import IrlError
 from irl_sim.files import Section
 
 
 class Term(Section):
     """One feature's part in the reward: weight × (feature − low) / span.
 
-    `demonstrated` is its μ in the demonstrations, with a standard `error`.
+    `demonstrated` is its μ in the demonstrations, with a standard `error`, and `reached` that of
+    the policy that was learned from them, from the same starts. `interval` is 90% credible.
     """
 
     weight: float
+    interval: tuple[float, float] | None = None
     low: float
-    span: float
+    span: PositiveFloat
     demonstrated: float
     error: float
+    reached: float
 
 
 class Reward(Section):
-    """A linear reward, as it stood at `iteration`."""
+    """A linear reward, as it stood at `iteration` of the run that learned it."""
 
     iteration: int
     features: dict[str, Term]
+
+    @property
+    def weights(self) -> np.ndarray:
+        return np.array([term.weight for term in self.features.values()])
+
+    def scaling(self, features: Features) -> Features:
+        """The features, normalised as they were when the weights were learned."""
+        if features.names != list(self.features):
+            raise IrlError("the run's task.yaml lists other features than its reward has")
+        low, span = np.transpose([(term.low, term.span) for term in self.features.values()])
+        return replace(features, low=low, span=span)
+
+    def table(self) -> list[str]:
+        lines = [f"{'weight':>8} {'μ shown':>14} {'μ policy':>9}  feature"]
+        for name, term in sorted(self.features.items(), key=lambda item: -abs(item[1].weight)):
+            interval = "  (90%: {:.2f} to {:.2f})".format(*term.interval) if term.interval else ""
+            shown = f"{term.demonstrated:.1f} ± {term.error:.1f}"
+            lines.append(f"{term.weight:8.3f} {shown:>14} {term.reached:9.1f}  {name}{interval}")
+        return lines
+
+
+class Match(Section):
+    """Distances in μ from the demonstrations, whose own μ has this `size` and standard `error`.
+
+    `mixture` gives the share of each iteration's policy. For any reward with ‖w‖₂ ≤ 1, its value
+    is within `mixture_bound` of the demonstrator's, and the kept policy's within `distance`.
+    """
+
+    distance: float
+    error: float
+    size: float
+    mixture: dict[int, float]
+    mixture_bound: float
 
 
 class Verdict(Section):
@@ -30,46 +72,58 @@ class Verdict(Section):
 
     episodes: int
     success_rate: float
-    cloning_success_rate: float
+    cloning_success_rate: float | None = None
     hard_hits: int
     kept_iteration: int
     iterations: int
     converged: bool
     steps: int
-    seconds: float
 
 
 class Record(Section):
     version: Literal[1] = 1
-    settings: dict[str, Any]
-    gamma: float
+    verdict: Verdict
+    diagnoses: list[str] = Field(default_factory=list)
+    reward: Reward | None = None
+    reward_from: str | None = None
+    match: Match | None = None
     demonstrations: list[str]
     left_out: dict[str, str]
-    verdict: Verdict
-    reward: Reward | None = None
+    gamma: float = Field(gt=0, lt=1)
+    seconds: float
+    settings: dict[str, Any]
 
     def summary(self) -> str:
-        """The verdict and the reward in plain words."""
-        verdict = self.verdict
+        """The reward, the diagnoses and last the verdict, in plain words."""
+        lines = []
+        if self.reward and (match := self.match):
+            lines += [
+                f"Reward at iteration {self.reward.iteration}:",
+                *self.reward.table(),
+                "Many rewards explain the same demonstrations. This is one, not anyone's motives.",
+                f"The policy's μ is {match.distance:.1f} from the demonstrations' (length "
+                f"{match.size:.1f}, sampling error {match.error:.1f}); the best mixture of the "
+                f"policies tried is {match.mixture_bound:.1f} from it.",
+            ]
+        return "\n".join([*lines, *self.diagnoses, *self._verdict()])
+
+    def _verdict(self) -> list[str]:
+        verdict, cloning = self.verdict, self.verdict.cloning_success_rate
+        method = "a saved reward" if self.reward_from else self.settings["algo"]
+        baseline = (
+            "with nothing to clone" if cloning is None else f"against {cloning:.0%} for cloning"
+        )
         lines = [
-            f"Success on {verdict.episodes} unseen starts in simulation: {verdict.success_rate:.0%} "
-            f"({self.settings['algo']}), against {verdict.cloning_success_rate:.0%} for cloning."
+            f"Success on {verdict.episodes} unseen starts in simulation: "
+            f"{verdict.success_rate:.0%} ({method}), {baseline}."
         ]
-        if self.settings["algo"] != "bc":
+        if method != "bc":
             lines.append(f"Kept iteration {verdict.kept_iteration} of {verdict.iterations}.")
-            if not verdict.kept_iteration:
-                start = (
-                    "an untrained policy" if self.settings["from_scratch"] else "the cloning start"
-                )
-                lines[-1] += f" That is {start}: no learned reward improved on it."
-            if not verdict.converged:
-                lines.append("Training was stopped before it converged.")
+        if method != "bc" and not verdict.kept_iteration:
+            start = "an untrained policy" if self.settings["from_scratch"] else "the cloning start"
+            lines[-1] += f" That is {start}: no learned reward improved on it."
+        if not verdict.converged:
+            lines.append("Training was stopped before it converged.")
         if verdict.hard_hits:
-            lines.append(
-                f"It hit the table or a fixture hard in {verdict.hard_hits} of those episodes."
-            )
-        if self.reward:
-            lines.append(f"Reward weights at iteration {self.reward.iteration}:")
-            terms = sorted(self.reward.features.items(), key=lambda item: -abs(item[1].weight))
-            lines += [f"  {term.weight:6.3f}  {name}" for name, term in terms]
-        return "\n".join(lines)
+            lines.append(f"It hit the table or a fixture hard in {verdict.hard_hits} episodes.")
+        return lines

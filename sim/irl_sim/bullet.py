@@ -1,5 +1,6 @@
 """PyBullet without its chatter, and a connection that closes itself."""
 
+import ctypes
 import os
 import weakref
 from collections.abc import Callable, Iterator
@@ -18,6 +19,7 @@ def silenced(descriptor: int) -> Iterator[None]:
             os.dup2(nowhere.fileno(), descriptor)
         yield
     finally:
+        ctypes.CDLL(None).fflush(None)
         os.dup2(saved, descriptor)
         os.close(saved)
 

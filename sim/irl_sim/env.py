@@ -109,7 +109,7 @@ class ArmVectorEnv(VectorEnv):
     def _advance(self, actions: np.ndarray) -> None:
         twist, is_open = self._actions.decode(actions, self.states[-1], self._is_open)
         for index in np.flatnonzero(is_open != self._is_open):
-            self._worlds[index].grip(self.robot.gripper.goal(is_open[index]))
+            self._worlds[index].grip(is_open[index] * self.robot.gripper.width)
         self._is_open = is_open
         for _ in range(TICKS_PER_STEP):
             measured = np.array([world.joints for world in self._worlds])

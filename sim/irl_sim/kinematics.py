@@ -32,9 +32,12 @@ def joint_rates(jacobian: np.ndarray, twist: np.ndarray, preferred: np.ndarray) 
 
 
 class Chain:
-    """The joints of a URDF from `base` to `tip`. Results are in the frame of `base`."""
+    """The joints of a URDF from `base` to `tip`, with the tool `reach` further along z.
 
-    def __init__(self, urdf: Path, base: str, tip: str) -> None:
+    Results are in the frame of `base`.
+    """
+
+    def __init__(self, urdf: Path, base: str, tip: str, reach: float) -> None:
         self.names: list[str] = []
         terms, axes, sliding = [], [], []
         origin = np.eye(4)
@@ -62,6 +65,7 @@ class Chain:
         self._axes = np.array(axes)[..., None]
         self._sliding = np.array(sliding)
         self._tip = origin
+        self._tip[:3, 3] += reach * origin[:3, 2]
 
     def pose(self, joints: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Tool position (..., 3) and rotation matrix (..., 3, 3)."""

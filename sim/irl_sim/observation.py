@@ -25,24 +25,26 @@ class Observer:
         self._pairs = np.array(list(combinations(range(len(task.objects) + 1), 2))).T
         self._movable = np.flatnonzero(task.movable)
         self._turns = task.tool.free[3:].any()
-        offsets = 3 * self._pairs.shape[1]
-        widths = {
+        names = [TOOL, *task.objects]
+        between = [f"from {names[a]} to {names[b]}" for a, b in self._pairs.T]
+        offsets = [f"{axis} offset {pair}" for pair in between for axis in "xyz"]
+        parts = {
             "offsets": offsets,
             "fine_offsets": offsets,
-            "closeness": 2 * self._pairs.shape[1],
-            "height": 1,
-            "velocity": 3,
-            "opening": 1,
-            "opening_rate": 1,
-            "held": len(self._movable),
-            "turning": 9 if self._turns else 0,
+            "closeness": [f"distance {pair}" for pair in between] * 2,
+            "height": ["tool's height"],
+            "velocity": [f"tool's velocity along {axis}" for axis in "xyz"],
+            "opening": ["gripper's opening"],
+            "opening_rate": ["fingers' velocity"],
+            "held": [f"grasp of {task.names[k]}" for k in self._movable],
+            "turning": (["tool's turning"] * 3 + ["tool's orientation"] * 6) if self._turns else [],
         }
-        ends = np.cumsum(list(widths.values())).tolist()
-        self.columns = {
-            key: slice(end - width, end)
-            for (key, width), end in zip(widths.items(), ends, strict=True)
-        }
-        self.size = ends[-1]
+        self.labels: list[str] = []
+        self.columns: dict[str, slice] = {}
+        for key, labels in parts.items():
+            self.columns[key] = slice(len(self.labels), len(self.labels) + len(labels))
+            self.labels += labels
+        self.size = len(self.labels)
 
     def __call__(self, state: State) -> np.ndarray:
         batch, gripper = state.tool.shape[:-1], self.robot.gripper

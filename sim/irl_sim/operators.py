@@ -10,13 +10,14 @@ import numpy as np
 
 from irl_sim.calls import Call
 from irl_sim.controller import shorten
-from irl_sim.errors import IrlError
+from irl_sim.errors import IrlError, unknown
 from irl_sim.state import STEP, State
 from irl_sim.task import TOOL, Task
 
 Motion = Iterator[np.ndarray]
 HOVER = 0.07  # m above an object from which the tool comes down on it
 RETRIES = 3
+STYLES = ("left", "right", "over")
 
 
 @dataclass(frozen=True)
@@ -38,11 +39,19 @@ MANNERS = {
 class Operator:
     """Performs one episode. Call `command` once per `STEP`."""
 
-    def __init__(self, task: Task, manner: Manner, random: np.random.Generator) -> None:
+    def __init__(
+        self, task: Task, manner: Manner, random: np.random.Generator, style: str | None = None
+    ) -> None:
         self._task, self._manner, self._random = task, manner, random
         self._is_open = task.tool.gripper != "closed"
         self._drift = np.zeros(3)
-        self._jobs = [job for line in task.success if (job := self._job(Call.parse(line)))]
+        tests = [Call.parse(line) for line in task.success]
+        self._obstacles = [test.arguments[0] for test in tests if test.function == "untouched"]
+        styles = STYLES if self._obstacles else ()
+        if style and style not in styles:
+            raise IrlError(f"{task.name}: {unknown('style', style, styles)}")
+        self._style = style or STYLES[0]
+        self._jobs = [job for test in tests if (job := self._job(test))]
         if not self._jobs:
             raise IrlError(f"the scripted operators do not know how to do {task.name}")
         self._motion = self._episode()
@@ -61,7 +70,9 @@ class Operator:
         if test.function == "near":
             thing, place = test.arguments[:2]
             if thing == TOOL:
-                return lambda: self._move(lambda: self._at(place))
+                return lambda: self._reach(place)
+            if self._task.tool.gripper == "closed":
+                return lambda: self._push(thing, place)
             return lambda: self._bring(thing, place)
         return None
 
@@ -70,6 +81,44 @@ class Operator:
         for job in self._jobs:
             yield from job()
         yield from self._wait(0.4 + self._manner.idle * self._random.uniform(0.5, 1.5))
+
+    def _reach(self, place: str) -> Motion:
+        for name in self._obstacles:
+            centre, size = self._at(name), self._task.objects[name].extent
+            side = {"left": 1, "right": -1, "over": 0}[self._style]
+            height = self._at(place)[2] if side else centre[2] + size[2] / 2 + 0.07
+            for along in (-0.11, 0.11):
+                corner = np.array([centre[0] + along, centre[1] + side * 0.19, height])
+                yield from self._move(corner.copy, tolerance=0.025)
+        yield from self._move(lambda: self._at(place))
+
+    def _push(self, thing: str, place: str) -> Motion:
+        radius = self._task.objects[thing].extent[0] / 2
+
+        def way() -> np.ndarray:
+            return (self._at(place) - self._at(thing)) * [1, 1, 0]
+
+        def behind(gap: float, above: float = -0.005) -> np.ndarray:
+            return self._at(thing, above) - way() / np.linalg.norm(way()) * (radius + gap)
+
+        def pressing() -> np.ndarray:
+            """Just into the thing, and further to the side if it is turning away."""
+            error = behind(0.012) - self._state.tool
+            forward = way() / np.linalg.norm(way())
+            sideways = error - forward * (error @ forward)
+            if np.linalg.norm(way()) < 0.02 or np.linalg.norm(error) > 0.05:
+                return self._state.tool
+            push = min(0.025, 0.008 + 0.15 * float(np.linalg.norm(way())))
+            return self._state.tool + 1.8 * sideways + forward * push
+
+        for _ in range(2 * RETRIES):
+            if np.linalg.norm(way()) < 0.025:
+                return
+            if self._state.tool[2] < self._at(thing, HOVER)[2] - 0.02:
+                yield from self._move(self._at(TOOL, HOVER).copy, tolerance=0.02)
+            yield from self._move(lambda: behind(0.04, HOVER), tolerance=0.015)
+            yield from self._move(lambda: behind(0.04), tolerance=0.01)
+            yield from self._move(pressing, patience=15.0)
 
     def _bring(self, thing: str, place: str) -> Motion:
         yield from self._pick(thing)
@@ -100,9 +149,11 @@ class Operator:
             if self._state.held[self._task.names.index(thing)]:
                 return
 
-    def _move(self, target: Callable[[], np.ndarray], tolerance: float = 0.005) -> Motion:
+    def _move(
+        self, target: Callable[[], np.ndarray], tolerance: float = 0.005, patience: float = 3.0
+    ) -> Motion:
         manner, random = self._manner, self._random
-        patience = 3.0 + 2 * np.linalg.norm(target() - self._state.tool) / manner.speed
+        patience += 2 * float(np.linalg.norm(target() - self._state.tool)) / manner.speed
         for _ in range(round(patience / STEP)):
             error = target() - self._state.tool
             if np.linalg.norm(error) < tolerance:
@@ -126,7 +177,7 @@ class Operator:
 
     def _at(self, name: str, above: float = 0.0) -> np.ndarray:
         if name == TOOL:
-            return self._state.tool
+            return np.add(self._state.tool, [0, 0, above])
         return self._state.positions[self._task.names.index(name)] + [0, 0, above]
 
     def _holding(self, thing: str, place: np.ndarray) -> np.ndarray:

@@ -24,12 +24,14 @@ class Perception:
         self._chain, self._gripper = robot.chain, robot.gripper
         self._sizes, self._movable, self._table = task.sizes, task.movable, task.table_height
         unseen = task.untracked if untracked is None else untracked
-        self._followed = [k for k, name in enumerate(task.names) if task.movable[k] and name in unseen]
+        self._followed = [
+            k for k, name in enumerate(task.names) if task.movable[k] and name in unseen
+        ]
 
     def update(
         self, reading: Reading, previous: State | None = None, elapsed: float = STEP
     ) -> State:
-        """The state at `reading`, taken `elapsed` seconds after `previous`; without one, at rest."""
+        """The state at `reading`, `elapsed` seconds after `previous`; without one, at rest."""
         tool, rotation = self._chain.pose(reading.joints)
         positions, rotations = reading.positions, reading.rotations
         if previous is None:

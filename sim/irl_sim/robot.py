@@ -37,7 +37,8 @@ class Gripper(Section):
     """Two parallel fingers. `closed` and `open` are positions of `joint`; `mimics` copy it.
 
     `width` is the gap between open fingers, `speed` the rate at which it changes, and `force`
-    what each finger's motor exerts.
+    what each finger's motor exerts. `footprint` is the hand's size along x and y, seen from above
+    at the home pose. A `generic` gripper is missing from the URDF, and is added for the simulator.
     """
 
     controller: str
@@ -48,6 +49,8 @@ class Gripper(Section):
     width: PositiveFloat
     speed: PositiveFloat
     force: PositiveFloat
+    footprint: tuple[PositiveFloat, PositiveFloat] = (0.1, 0.2)
+    generic: bool = False
 
     @model_validator(mode="after")
     def _travels(self) -> "Gripper":
@@ -62,10 +65,6 @@ class Gripper(Section):
     def is_open(self, opening: np.ndarray) -> np.ndarray:
         """What fingers at rest were last told: those that stopped on something are closing."""
         return opening > OPEN * self.width
-
-    def goal(self, is_open: bool) -> float:
-        """The joint position to command."""
-        return self.open if is_open else self.closed
 
     def position(self, opening: float) -> float:
         """The joint position at which the fingers are `opening` metres apart."""
@@ -89,6 +88,7 @@ class Robot(Section):
     urdf: str
     base_frame: str
     tool_link: str
+    tool_length: float = Field(default=0.0, ge=0)  # from there to the tool point, along its z
     controller: str
     joint_states: str = "joint_states"
     joints: dict[str, Joint] = Field(min_length=1)
@@ -102,6 +102,8 @@ class Robot(Section):
 
     @model_validator(mode="after")
     def _fits_model(self) -> "Robot":
+        if self.gripper.generic and self.tool_length < 0.06:
+            raise ValueError("a generic gripper needs a tool_length of at least 0.06")
         if self.chain.names != list(self.joints):
             raise ValueError(f"joints must be, in this order: {', '.join(self.chain.names)}")
         return self
@@ -112,7 +114,7 @@ class Robot(Section):
 
     @cached_property
     def chain(self) -> Chain:
-        return Chain(self.urdf_path, self.base_frame, self.tool_link)
+        return Chain(self.urdf_path, self.base_frame, self.tool_link, self.tool_length)
 
     @property
     def state_names(self) -> list[str]:

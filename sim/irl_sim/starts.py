@@ -33,11 +33,7 @@ def seeded_starts(
 
 def draw_start(task: Task, robot: Robot, random: np.random.Generator) -> Reading:
     """The tool and the objects anywhere in their start regions, no two solids overlapping."""
-    region = task.in_base_frame(task.tool.start)
-    tool = np.where(task.tool.free[:3], random.uniform(*region), region.mean(0))
-    joints = _upright_at(robot, tool)
-    if np.linalg.norm(robot.chain.pose(joints)[0] - tool) > 0.005:
-        raise IrlError(f"{robot.name} cannot reach {tool.round(2)}, in {task.name}'s tool.start")
+    joints = _draw_joints(task, robot, random)
     bodies = task.objects.values()
     regions = np.stack([task.in_base_frame(body.start) for body in bodies], axis=1)
     yaws = random.uniform(*np.radians([body.start.yaw for body in bodies]).T)
@@ -57,7 +53,7 @@ def draw_start(task: Task, robot: Robot, random: np.random.Generator) -> Reading
 
 
 def as_starts(task: Task, robot: Robot, states: State) -> Reading:
-    """Demonstrated states, (T, ...), with the tool and its load turned to the locked orientation."""
+    """Demonstrated states, (T, ...), with the tool and its load in the locked orientation."""
     if task.tool.free[3:].any():
         return Reading(states.joints, states.opening, states.positions, states.rotations)
     joints = _upright_at(robot, states.tool)
@@ -67,6 +63,19 @@ def as_starts(task: Task, robot: Robot, states: State) -> Reading:
     positions = np.where(held, carried, states.positions)
     rotations = np.where(held[..., None], turn @ states.rotations, states.rotations)
     return Reading(joints, states.opening, positions, rotations)
+
+
+def _draw_joints(task: Task, robot: Robot, random: np.random.Generator) -> np.ndarray:
+    """For a point of the tool's start region that this robot can reach."""
+    region = task.in_base_frame(task.tool.start)
+    for _ in range(ATTEMPTS // 10):
+        tool = np.where(task.tool.free[:3], random.uniform(*region), region.mean(0))
+        joints = _upright_at(robot, tool)
+        position, rotation = robot.chain.pose(joints)
+        home = robot.chain.pose(robot.per_joint("home"))[1]
+        if np.allclose(position, tool, atol=1e-3) and np.allclose(rotation, home, atol=1e-3):
+            return joints
+    raise IrlError(f"{robot.name} cannot reach the region tool.start of {task.name}")
 
 
 def _upright_at(robot: Robot, tool: np.ndarray) -> np.ndarray:

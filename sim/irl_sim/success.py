@@ -12,7 +12,7 @@ from irl_sim.state import State
 if TYPE_CHECKING:
     from irl_sim.task import Task
 
-REST_TOLERANCE = 0.005
+REST_TOLERANCE, NUDGE = 0.005, 0.001  # m
 # Steps for which a resting object must have been in place, so that one in mid-fall does not count.
 REST_STEPS = 3
 
@@ -57,8 +57,21 @@ def released(story: Story, name: str) -> np.ndarray:
     return away | (story.states.opening[-1] > size[:2].min() + 0.01 / story.slack)
 
 
+def untouched(story: Story, name: str) -> np.ndarray:
+    """Throughout, the object stays where it started, and the tool point stays outside it."""
+    path = story.path(name)
+    still = np.linalg.norm(path - path[0], axis=-1) <= NUDGE * story.slack
+    outside = (np.abs(story.states.tool - path) > story.size(name) / 2).any(-1)
+    return (still & outside).all(0)
+
+
+def closed(story: Story) -> np.ndarray:
+    """Throughout, the fingers are less than 1 cm apart."""
+    return np.asarray(story.states.opening.max(0) < 0.01 * story.slack)
+
+
 TESTS: dict[str, Callable[..., np.ndarray]] = {
-    test.__name__: test for test in (near, rests_on, released)
+    test.__name__: test for test in (near, rests_on, released, untouched, closed)
 }
 
 

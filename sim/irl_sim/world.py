@@ -1,15 +1,18 @@
 """One arm, its table and its objects in PyBullet. Objects are held by friction alone."""
 
 from collections.abc import Sequence
+from tempfile import NamedTemporaryFile
+from xml.etree import ElementTree
 
 import numpy as np
 from scipy.spatial.transform import Rotation
 
-from irl_sim.bullet import Client, pybullet
+from irl_sim.bullet import Client, pybullet, silenced
 from irl_sim.errors import IrlError, unknown
 from irl_sim.robot import Robot
 from irl_sim.state import CONTROL_PERIOD, Reading
 from irl_sim.task import Body, Task
+from irl_sim.urdf import FINGERS, add_generic_gripper, with_meshes
 
 PHYSICS_RATE = 120.0
 SOLVER_PASSES = 20
@@ -72,18 +75,18 @@ class World:
         for number, body in zip(self._objects, self._task.objects.values(), strict=True):
             group, mask = (DYNAMIC, -1) if body.movable else (STATIC, ~STATIC)
             bullet.setCollisionFilterGroupMask(number, -1, group, mask)
-        self.grip(self._gripper.goal(bool(self._gripper.is_open(start.opening))))
+        self.grip(float(self._gripper.is_open(start.opening)) * self._gripper.width)
         self._sense_joints()
 
-    def grip(self, position: float) -> None:
-        """Send the gripper's joint towards `position`, at its own speed and force."""
+    def grip(self, opening: float) -> None:
+        """Send the fingers towards a gap (m), at their own speed and force."""
         gripper = self._gripper
         for finger in self._fingers:
             self._bullet.setJointMotorControl2(
                 self._arm,
                 finger,
                 pybullet.POSITION_CONTROL,
-                targetPosition=position,
+                targetPosition=gripper.position(opening),
                 positionGain=0.5,
                 force=self._squeeze,
                 maxVelocity=gripper.speed / gripper.width * abs(gripper.open - gripper.closed),
@@ -135,8 +138,22 @@ class World:
     def _load_arm(self, robot: Robot, visible: bool) -> None:
         bullet = self._bullet
         flags = 0 if visible else pybullet.URDF_IGNORE_VISUAL_SHAPES
+        model, gripper = with_meshes(robot.urdf_path), robot.gripper
+        if gripper.generic:
+            add_generic_gripper(
+                model, robot.tool_link, robot.tool_length, gripper.width, gripper.footprint
+            )
+            sliding = {
+                "joint": FINGERS[0],
+                "mimics": FINGERS[1:],
+                "closed": 0,
+                "open": gripper.width / 2,
+            }
+            self._gripper = gripper.model_copy(update=sliding)
         try:
-            self._arm = bullet.loadURDF(str(robot.urdf_path), useFixedBase=True, flags=flags)
+            with NamedTemporaryFile(suffix=".urdf", buffering=0) as file, silenced(1):
+                file.write(ElementTree.tostring(model))
+                self._arm = bullet.loadURDF(file.name, useFixedBase=True, flags=flags)
         except pybullet.error:
             raise IrlError(
                 f"PyBullet cannot load {robot.urdf_path}; are its meshes there?"
@@ -145,7 +162,7 @@ class World:
             bullet.getJointInfo(self._arm, number)[1].decode(): number
             for number in range(bullet.getNumJoints(self._arm))
         }
-        fingers = [robot.gripper.joint, *robot.gripper.mimics]
+        fingers = [self._gripper.joint, *self._gripper.mimics]
         for name in fingers:
             if name not in numbers:
                 raise IrlError(f"{robot.name}: {unknown('gripper joint', name, numbers)}")

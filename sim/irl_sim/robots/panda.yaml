@@ -24,3 +24,4 @@ gripper:
   width: 0.08
   speed: 0.1
   force: 20
+  footprint: [0.09, 0.21]
