@@ -13,15 +13,16 @@ from irl_nodes.runs.evaluation import BATCH, Simulator
 from irl_sim.actions import Actions
 from irl_sim.observation import Observer
 from irl_sim.robot import Robot
-from irl_sim.starts import Purpose, as_starts
+from irl_sim.starts import Purpose, as_starts, with_object_in_hand, with_places_of
 from irl_sim.state import STEP, State
 from irl_sim.task import Task
 
-PRACTICE_EPISODES, FROM_DEMONSTRATIONS = 12, 4
+PRACTICE_EPISODES, HEAD_STARTS = 12, 4
 
 
 class ArmArena(Simulator):
-    """Some of the practice starts from a demonstrated state, so that late stages are met early."""
+    """Some of the practice gets a head start, so that late stages are met early: a demonstrated
+    state, half of the time with new goals, or without demonstrations, an object in the hand."""
 
     def __init__(self, task: Task, robot: Robot, shown: Sequence[State], gamma: float) -> None:
         super().__init__(task, robot)
@@ -38,11 +39,15 @@ class ArmArena(Simulator):
         return Encoding(np.zeros(size, np.float32), np.ones(size, np.float32), layout)
 
     def practise(self, act: Callable[[np.ndarray], np.ndarray], seed: int) -> list[Episode]:
-        random, resets = np.random.default_rng(seed), FROM_DEMONSTRATIONS * bool(self.shown)
-        starts = self.starts(Purpose.PRACTICE, seed, PRACTICE_EPISODES - resets)
-        for _ in range(resets):
+        random = np.random.default_rng(seed)
+        starts = self.starts(Purpose.PRACTICE, seed, PRACTICE_EPISODES)
+        for index, start in enumerate(starts[:HEAD_STARTS]):
+            if not self.shown:
+                starts[index] = with_object_in_hand(self.task, self.robot, start, random)
+                continue
             episode = self.shown[random.integers(len(self.shown))]
-            starts.append(episode[random.integers(len(episode))])
+            moment = episode[random.integers(len(episode))]
+            starts[index] = with_places_of(self.task, moment, start) if index % 2 else moment
         starts = [starts[index] for index in random.permutation(len(starts))]
         return roll_out(self.envs, act, options={"starts": starts, "steps": self._steps})
 

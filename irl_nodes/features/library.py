@@ -111,7 +111,7 @@ def _heading(scene: Scene, a: str, b: str) -> np.ndarray:
 
 
 def _passing(scene: Scene, obstacle: str, place: str) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """How much, from 0 to 1, the tool is abreast of the obstacle, left of it, and high up."""
+    """How much (0 to 1) the tool is abreast of the obstacle, left of it, and high."""
     ahead, offset = _heading(scene, obstacle, place), scene.offset(obstacle, "tool")
     along, lateral = (offset * ahead).sum(-1), np.cross(ahead, offset)[..., 2]
     above = offset[..., 2] - scene.size(obstacle)[2] / 2 + 0.02
@@ -121,7 +121,7 @@ def _passing(scene: Scene, obstacle: str, place: str) -> tuple[np.ndarray, np.nd
 LIBRARY: dict[str, Callable[..., np.ndarray]] = {
     feature.__name__: feature
     for feature in (
-        near, held, ready_to_grasp, lifted, carried_near, on_top, left_on, behind, clear_of, upright,
-        not_left_of, not_right_of, not_over, gripper_open, slow,
+        near, held, ready_to_grasp, lifted, carried_near, on_top, left_on, behind, clear_of,
+        upright, not_left_of, not_right_of, not_over, gripper_open, slow,
     )
 }  # fmt: skip

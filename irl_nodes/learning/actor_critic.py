@@ -84,7 +84,8 @@ class ActorCritic:
             replay.draw(self._random, replay.demonstrated, replay.size, (updates, own)),
         ])  # fmt: skip
         last = replay["last"][rows]
-        reached = np.minimum(rows + settings.lookahead, last)
+        # A later choice may be a slip of exploration, for which this action is not to blame.
+        reached = np.minimum(rows + settings.lookahead, replay["change"][rows])
         ahead = rows[..., None] + np.arange(settings.lookahead + 1)
         # A terminal state lasts for ever, as in μ, so that ending neither pays nor costs in itself.
         ends = (reached == last) & replay["terminated"][rows]
@@ -116,7 +117,11 @@ class ActorCritic:
             cautious = torch.where((values[0] < values[1])[:, None], sums[0], sums[1])
             # The entropy where the lookahead ends stands in for that of each step on the way.
             entropy = (entropy + torch.special.entr(chances).sum(-1))[:, None]
-            bonus = entropy * (self._settings.lookahead / VALUE_UNIT) * remaining
+            bonus = (
+                entropy
+                * remaining
+                * (remaining.clamp(min=1e-9).log() / (np.log(self._gamma) * VALUE_UNIT))
+            )
             target = torch.addcmul(torch.cat([returns, bonus], -1), remaining, cautious)
         predicted = self._critics(observations, actions)[:, self._everyone, choices]
         descend(self._critic_steps, ((predicted - target).square() @ self._weights.abs()).mean())

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from irl_nodes.episode import Episode
-from irl_nodes.features.expectations import Features, expectation
+from irl_nodes.features.expectations import Expectation, Features, expectation
 from irl_nodes.learning import rules
 from irl_nodes.learning.hull import project
 from irl_nodes.learning.replay import Replay
@@ -54,6 +54,9 @@ class LinearReward(GivenReward):
                 "bayesian": rules.Bayesian,
             }
             self.rule = others.get(settings.algo, rules.Rule)(*problem)
+        if isinstance(self.rule, rules.MaxEnt):
+            starts = np.array([features.along(episode)[0] for episode in demonstrations])
+            self.rule.begin(Expectation(starts / (1 - gamma)))
         super().__init__(self.rule.weights, replay)
         self.wants_samples, self.settled = self.rule.wants_samples, False
 

@@ -38,8 +38,8 @@ class Replay:
         self.demonstrated = self.size
 
     def __getitem__(self, column: str) -> np.ndarray:
-        """Columns: observation, action, choice, features, last (the row that ends this row's
-        episode) and terminated."""
+        """Columns: observation, action, choice, features, terminated, last (the row that ends this
+        row's episode) and change (the next row that does, or that makes another choice)."""
         return self._columns[column][: self.size]
 
     def add(self, episodes: Sequence[Episode]) -> None:
@@ -47,11 +47,15 @@ class Replay:
         actions = np.concatenate([episode.padded_actions for episode in episodes])
         lengths = [len(episode) + 1 for episode in episodes]
         scaled, choices = self.encoding.layout.split(actions)
+        ends = np.cumsum(lengths) - 1
+        breaks = np.union1d(np.flatnonzero(np.diff(choices)) + 1, ends)
+        following = np.searchsorted(breaks, np.arange(len(choices)), side="right")
         rows = {
+            "change": self.size + breaks[following.clip(max=len(breaks) - 1)],
             "observation": (observations - self.encoding.centre) / self.encoding.scale,
             "action": scaled,
             "choice": choices,
-            "last": np.repeat(self.size + np.cumsum(lengths) - 1, lengths),
+            "last": np.repeat(self.size + ends, lengths),
             "terminated": np.repeat([episode.terminated for episode in episodes], lengths),
         }
         if self._features:

@@ -104,10 +104,18 @@ class MaxEnt(Rule):
     wants_samples = True
     RATE, FLOOR = 0.25, 0.02
 
+    def begin(self, still: Expectation) -> None:
+        """Take a first, full step against standing still, which clears the weight of any merit
+        that the demonstrator plainly gives up."""
+        weights = self._climb(still, rate=1.0)
+        self.weights = weights / max(np.abs(weights).sum(), self.FLOOR)
+
     def _next(self, trial: Expectation) -> np.ndarray:
+        return self._climb(trial, self.RATE / np.sqrt(1 + len(self.trials) / 4))
+
+    def _climb(self, trial: Expectation, rate: float) -> np.ndarray:
         spread = self.shown.sums.std(0) + trial.sums.std(0) + self.FLOOR / (1 - self.gamma)
         gradient = np.tanh((self.shown.mean - trial.mean) / spread)
-        rate = self.RATE / np.sqrt(1 + len(self.trials) / 4)
         weights = self.weights + rate * (np.abs(self.weights) + self.FLOOR) * gradient
         return np.where(self.merits, weights.clip(min=0), weights)
 

@@ -1,5 +1,6 @@
 """Where episodes begin."""
 
+from dataclasses import replace
 from enum import IntEnum
 from itertools import combinations
 
@@ -63,6 +64,26 @@ def as_starts(task: Task, robot: Robot, states: State) -> Reading:
     positions = np.where(held, carried, states.positions)
     rotations = np.where(held[..., None], turn @ states.rotations, states.rotations)
     return Reading(joints, states.opening, positions, rotations)
+
+
+def with_places_of(task: Task, start: Reading, other: Reading) -> Reading:
+    """`start`, with the points (such as goals) where they are in `other`."""
+    is_point = ~task.sizes.any(-1, keepdims=True)
+    return replace(start, positions=np.where(is_point, other.positions, start.positions))
+
+
+def with_object_in_hand(
+    task: Task, robot: Robot, start: Reading, random: np.random.Generator
+) -> Reading:
+    """`start`, with something in the hand, somewhere above its place; as it is, if nothing fits."""
+    fits = np.flatnonzero(task.movable & (task.sizes[:, 1] < 0.9 * robot.gripper.width))
+    if task.tool.gripper != "free" or not len(fits):
+        return start
+    k, positions, rotations = random.choice(fits), start.positions.copy(), start.rotations.copy()
+    positions[k, 2] += random.uniform(0, 0.3)
+    joints = _upright_at(robot, positions[k])
+    positions[k], rotations[k] = robot.chain.pose(joints)[0], np.eye(3)
+    return Reading(joints, np.array(task.sizes[k, 1]), positions, rotations)
 
 
 def _draw_joints(task: Task, robot: Robot, random: np.random.Generator) -> np.ndarray:

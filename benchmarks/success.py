@@ -1,0 +1,147 @@
+"""Success rates through the `irl` command, each on 100 unseen starts, with cloning beside it.
+
+Usage: success.py [--keep FOLDER] [--seeds 11 12 13] [--franka-stack BAGS] [PATTERN...]
+
+Each seed has demonstrations of its own. Patterns pick cases by name. Finished runs in a kept folder
+are reused, so an interrupted benchmark resumes.
+"""
+
+import argparse
+import subprocess
+import sys
+import tempfile
+from dataclasses import dataclass
+from fnmatch import fnmatch
+from pathlib import Path
+
+import numpy as np
+
+from irl_nodes.runs.evaluation import Simulator, evaluate
+from irl_nodes.runs.folder import load_run
+from irl_nodes.worker import Worker
+from irl_sim.starts import Purpose
+
+SCRATCH = "--from-scratch"
+
+
+@dataclass(frozen=True)
+class Case:
+    task: str
+    flags: str = ""
+    episodes: int = 10
+    style: str = ""
+    reward_from: str = ""
+
+
+CASES = {
+    **{
+        f"{task}/{algo}": Case(task, f"--algo {algo}")
+        for task in ("reach", "pick_place")
+        for algo in ("apprenticeship", "gail")
+    },
+    **{
+        f"pick_place/scratch/{algo}": Case("pick_place", f"--algo {algo} {SCRATCH}")
+        for algo in ("apprenticeship", "gail", "equal", "mwal", "maxent", "bayesian")
+    },
+    "franka-stack": Case("stack"),
+    "push": Case("push"),
+    "pick_place/two-episodes": Case("pick_place", episodes=2),
+    **{
+        f"detour/{style}/{algo}": Case("detour", f"--algo {algo} {SCRATCH}", style=style)
+        for style in ("left", "right", "over")
+        for algo in ("apprenticeship", "maxent", "gail")
+    },
+    "xarm6/pick_place": Case(
+        "pick_place", "--robot xarm6", reward_from="pick_place/scratch/maxent"
+    ),
+    **{
+        f"xarm6/detour/{style}": Case(
+            "detour", "--robot xarm6", style=style, reward_from=f"detour/{style}/maxent"
+        )
+        for style in ("left", "right")
+    },
+}
+
+
+def irl(*words):
+    command = [sys.executable, "-m", "irl_nodes", *map(str, words)]
+    return subprocess.run(command, check=True, stdout=subprocess.PIPE, text=True).stdout
+
+
+def demonstrations(case, seed, folder):
+    bags = folder / "bags" / f"{case.task}-{case.style}-{case.episodes}-{seed}"
+    if not bags.exists():
+        style = ["--style", case.style] if case.style else []
+        irl("record", "--task", case.task, "--out", bags, "--seed", seed,
+            "--episodes", case.episodes, *style)  # fmt: skip
+    return bags
+
+
+def trained(name, seed, options):
+    case, run = CASES[name], options.keep / name / str(seed)
+    if not run.exists():
+        if case.reward_from:
+            source = ["--reward-from", trained(case.reward_from, seed, options)]
+        elif name == "franka-stack":
+            source = [options.franka_stack]
+        else:
+            source = [demonstrations(case, seed, options.keep)]
+        irl(
+            "train", *source, "--task", case.task, "--out", run, "--seed", seed, *case.flags.split()
+        )
+    return run
+
+
+def way_past_post(states):
+    """By where the tool is when it first draws level with the post, with no use of any feature."""
+    offsets = states.tool - states.positions[0, 0]
+    level = np.flatnonzero(offsets[:, 0] > 0)
+    if not len(level):
+        return None
+    _, sideways, up = offsets[level[0]]
+    return "over" if up > 0.09 else "left" if sideways > 0 else "right"
+
+
+def share_going(style, run):
+    simulator = Simulator(run.task, run.robot)
+    with Worker(simulator) as worker:
+        rollouts = evaluate(worker, run.policy, simulator.starts(Purpose.EVALUATION, 0, 100))
+        return np.mean([way_past_post(rollout.states) == style for rollout in rollouts])
+
+
+def row(name, options):
+    runs = [load_run(trained(name, seed, options)) for seed in options.seeds]
+    verdicts, style = [run.record.verdict for run in runs], CASES[name].style
+
+    def percents(rates):
+        return ", ".join("–" if rate is None else f"{100 * rate:.0f}" for rate in rates)
+
+    cells = [
+        name,
+        percents(verdict.success_rate for verdict in verdicts),
+        percents(verdict.cloning_success_rate for verdict in verdicts),
+        percents(share_going(style, run) for run in runs) if style else "",
+        ", ".join(str(verdict.kept_iteration) for verdict in verdicts),
+        ", ".join(f"{run.record.seconds:.0f}" for run in runs),
+    ]
+    return f"| {' | '.join(cells)} |"
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("patterns", nargs="*", default=["*"])
+    parser.add_argument("--seeds", nargs="+", type=int, default=[11, 12, 13])
+    parser.add_argument("--franka-stack", type=Path, help="bags of stacking on a real Franka")
+    with tempfile.TemporaryDirectory() as scratch:
+        parser.add_argument("--keep", type=Path, default=Path(scratch))
+        options = parser.parse_args()
+        print("| case | success % | cloning % | shown way % | kept iteration | seconds |")
+        print("|---|---|---|---|---|---|")
+        for name in CASES:
+            wanted = any(fnmatch(name, pattern) for pattern in options.patterns)
+            if wanted and (name != "franka-stack" or options.franka_stack):
+                print(row(name, options), flush=True)
+
+
+if __name__ == "__main__":
+    main()
