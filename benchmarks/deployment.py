@@ -23,7 +23,7 @@ BIN = Path(sys.executable).parent
 
 
 class Umpire(IrlNode):
-    NAME, PARAMETERS = "umpire", {}  # noqa: RUF012
+    NAME, PARAMETERS = "umpire", {}
 
 
 def start(executable, **parameters):

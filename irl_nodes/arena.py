@@ -13,7 +13,7 @@ from irl_nodes.runs.evaluation import BATCH, Simulator
 from irl_sim.actions import Actions
 from irl_sim.observation import Observer
 from irl_sim.robot import Robot
-from irl_sim.starts import Purpose, as_starts, with_object_in_hand, with_places_of
+from irl_sim.starts import Purpose, as_starts, under_way, with_places_of
 from irl_sim.state import STEP, State
 from irl_sim.task import Task
 
@@ -22,7 +22,7 @@ PRACTICE_EPISODES, HEAD_STARTS = 12, 4
 
 class ArmArena(Simulator):
     """Some of the practice gets a head start, so that late stages are met early: a demonstrated
-    state, half of the time with new goals, or without demonstrations, an object in the hand."""
+    state, half of the time with new goals, or without demonstrations, a made-up one near an object."""
 
     def __init__(self, task: Task, robot: Robot, shown: Sequence[State], gamma: float) -> None:
         super().__init__(task, robot)
@@ -43,7 +43,7 @@ class ArmArena(Simulator):
         starts = self.starts(Purpose.PRACTICE, seed, PRACTICE_EPISODES)
         for index, start in enumerate(starts[:HEAD_STARTS]):
             if not self.shown:
-                starts[index] = with_object_in_hand(self.task, self.robot, start, random)
+                starts[index] = under_way(self.task, self.robot, start, random)
                 continue
             episode = self.shown[random.integers(len(self.shown))]
             moment = episode[random.integers(len(episode))]

@@ -15,6 +15,7 @@ from scipy.spatial.distance import cdist
 from irl_nodes.episode import Episode, roll_out
 from irl_nodes.features.expectations import Features, discount_for
 from irl_nodes.learning.arena import Arena, Trial
+from irl_nodes.learning.endings import look_terminal
 from irl_nodes.learning.loop import Problem, train
 from irl_nodes.learning.outcome import Outcome
 from irl_nodes.learning.settings import Settings
@@ -114,11 +115,23 @@ class GymnasiumArena:
         """The energy distance between where these episodes and the demonstrations spend time."""
         times = np.linspace(0, 1.5 * self._longest, 64).astype(int)
 
-        def states(group: Sequence[Episode]) -> np.ndarray:
-            padded = [episode.observations[times.clip(max=len(episode))] for episode in group[:32]]
-            return np.concatenate(padded) / self._problem.encoding.scale
+        scale, shown = self._problem.encoding.scale, self._problem.demonstrations[:32]
+        terminal = np.array([e.observations[-1] / scale for e in episodes if e.terminated])
+        others = np.vstack([e.observations[:-1] for e in episodes]) / scale
+        found = look_terminal(
+            np.array([e.observations[-1] for e in shown]) / scale, terminal, others
+        )
 
-        ours, theirs = states(episodes), states(self._problem.demonstrations)
+        def states(episode: Episode, ended: bool) -> np.ndarray:
+            """Having ended is one state, far from all the others."""
+            over = ended & (times >= len(episode))[:, None]
+            seen = episode.observations[times.clip(max=len(episode))] / scale
+            return np.hstack([seen * ~over, over * 2 * np.sqrt(len(scale))])
+
+        ours = np.vstack([states(e, e.terminated) for e in episodes[:32]])
+        theirs = np.vstack(
+            [states(e, e.terminated or f) for e, f in zip(shown, found, strict=True)]
+        )
         return float(
             2 * cdist(ours, theirs).mean() - cdist(ours, ours).mean() - cdist(theirs, theirs).mean()
         )

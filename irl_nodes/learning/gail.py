@@ -11,6 +11,7 @@ from torch import Tensor
 from torch.nn import functional
 
 from irl_nodes.episode import Episode
+from irl_nodes.learning.endings import look_terminal
 from irl_nodes.learning.networks import descend, perceptron
 from irl_nodes.learning.replay import Replay
 from irl_nodes.learning.reward import RewardModel
@@ -26,8 +27,9 @@ SCATTERED = 0.25
 class Gail(RewardModel):
     """The reward is log D − log(1 − D), D being the belief that a step is the demonstrator's.
 
-    An episode that is over counts as staying in its last state, for both sides. So the reward for
-    having ended is learned like any other, and its sign does not favour ending or going on.
+    An episode that is over counts as staying in its last state, for both sides. All terminal states
+    are one state to D, whose reward is therefore how much more of its time the demonstrator spends
+    having ended (Kostrikov et al., 2019). So the reward's sign favours neither ending nor going on.
     """
 
     def __init__(self, replay: Replay, settings: Settings, random: np.random.Generator) -> None:
@@ -37,12 +39,15 @@ class Gail(RewardModel):
         self._optimiser = torch.optim.Adam(
             self._network.parameters(), settings.learning_rate, fused=True
         )
+        self._ended_logit, self._said_to_end = 0.0, replay["terminated"].copy()
         lengths = np.diff(np.unique(replay["last"][: replay.demonstrated]), prepend=-1)
         self._horizon, self._accuracy = int(1.5 * lengths.max()), 0.5
 
     @torch.no_grad()
     def signals(self, rows: np.ndarray) -> np.ndarray:
-        return (self._network(self._inputs(rows)).clamp(*LOGIT_RANGE) / LOGIT_UNIT).numpy()
+        logits = self._network(self._inputs(rows)).numpy()
+        logits[self._ended(rows)] = self._ended_logit
+        return logits.clip(*LOGIT_RANGE) / LOGIT_UNIT
 
     def revise(self, trial: Sequence[Episode]) -> dict[str, float]:
         return {"discriminator_accuracy": self._accuracy}
@@ -51,21 +56,38 @@ class Gail(RewardModel):
         settings, replay = self._settings, self._replay
         labels = torch.cat([torch.ones(settings.batch), torch.zeros(settings.batch)])
         recent = max(replay.demonstrated, replay.size - settings.discriminator_memory)
+        self._find_demonstrated_endings()
         sides = self._padded(0, replay.demonstrated), self._padded(recent, replay.size)
+        theirs, ours = (self._ended(side).mean() + 1e-3 for side in sides)
+        self._ended_logit = float(np.log(theirs / ours)) if theirs > 1e-3 else LOGIT_RANGE[0]
         scattered = round(SCATTERED * settings.batch)
         for rows in np.hstack(sides):
             noise = torch.full((len(rows), 1), settings.discriminator_noise)
             noise[-scattered:] += torch.rand(scattered, 1)
             inputs = self._inputs(rows)
             inputs = (inputs + noise * torch.randn_like(inputs)).requires_grad_()
-            logits = self._network(inputs)[:, 0]
+            logits, going_on = (
+                self._network(inputs)[:, 0],
+                torch.from_numpy(~self._ended(rows)).float(),
+            )
             # Penalising slopes keeps the reward smooth enough to climb.
             (slopes,) = torch.autograd.grad(logits.sum(), inputs, create_graph=True)
-            loss = functional.binary_cross_entropy_with_logits(logits, labels)
+            loss = functional.binary_cross_entropy_with_logits(logits, labels, going_on)
             descend(
                 self._optimiser, loss + settings.gradient_penalty * slopes.square().sum(-1).mean()
             )
         self._accuracy = float(((logits > 0) == labels).float().mean())
+
+    def _ended(self, rows: np.ndarray) -> np.ndarray:
+        return self._replay["terminated"][rows] & (self._replay["last"][rows] == rows)
+
+    def _find_demonstrated_endings(self) -> None:
+        replay = self._replay
+        seen, lasts = replay["observation"], replay["last"][: replay.demonstrated]
+        own, ends = np.arange(replay.demonstrated, replay.size), np.unique(lasts)
+        ended = self._ended(own)
+        found = look_terminal(seen[ends], seen[own[ended]], seen[own[~ended]])
+        replay["terminated"][: len(lasts)] = self._said_to_end | np.isin(lasts, ends[found])
 
     def _padded(self, low: int, high: int) -> np.ndarray:
         """A batch of rows for each update, from the episodes in [low, high)."""

@@ -72,18 +72,31 @@ def with_places_of(task: Task, start: Reading, other: Reading) -> Reading:
     return replace(start, positions=np.where(is_point, other.positions, start.positions))
 
 
-def with_object_in_hand(
-    task: Task, robot: Robot, start: Reading, random: np.random.Generator
-) -> Reading:
-    """`start`, with something in the hand, somewhere above its place; as it is, if nothing fits."""
-    fits = np.flatnonzero(task.movable & (task.sizes[:, 1] < 0.9 * robot.gripper.width))
-    if task.tool.gripper != "free" or not len(fits):
-        return start
-    k, positions, rotations = random.choice(fits), start.positions.copy(), start.rotations.copy()
-    positions[k, 2] += random.uniform(0, 0.3)
-    joints = _upright_at(robot, positions[k])
-    positions[k], rotations[k] = robot.chain.pose(joints)[0], np.eye(3)
-    return Reading(joints, np.array(task.sizes[k, 1]), positions, rotations)
+def under_way(task: Task, robot: Robot, start: Reading, random: np.random.Generator) -> Reading:
+    """`start`, with the tool close to one of the objects and holding another, if one fits.
+
+    Where that would put the hand into something, `start` itself.
+    """
+    positions, rotations, opening = start.positions.copy(), start.rotations.copy(), start.opening
+    fits = task.movable & (task.sizes[:, 1] < 0.9 * robot.gripper.width)
+    load = (
+        random.choice(np.flatnonzero(fits)) if fits.any() and task.tool.gripper == "free" else None
+    )
+    others = np.arange(len(positions)) != load
+    half_hand = np.append(robot.gripper.footprint, 0.05) / 2
+    low, high = task.in_base_frame(task.tool.workspace)
+    for _ in range(10):
+        place = random.choice(positions[others] if others.any() else positions)
+        tool = (place + random.normal(0, random.uniform(0, 0.2), 3)).clip(low + 0.02, high)
+        joints = _upright_at(robot, tool)
+        tool = robot.chain.pose(joints)[0]
+        gaps = np.abs(tool - positions)[:, :2].T, (tool - positions)[:, 2]
+        clear = (task.sizes / 2 + half_hand < np.vstack(gaps).T).any(-1)
+        if clear[others & task.sizes.any(-1)].all():
+            if load is not None:
+                positions[load], rotations[load], opening = tool, np.eye(3), task.sizes[load, 1]
+            return Reading(joints, np.array(opening), positions, rotations)
+    return start
 
 
 def _draw_joints(task: Task, robot: Robot, random: np.random.Generator) -> np.ndarray:
