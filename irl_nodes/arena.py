@@ -22,7 +22,7 @@ PRACTICE_EPISODES, HEAD_STARTS = 12, 4
 
 class ArmArena(Simulator):
     """Some of the practice gets a head start, so that late stages are met early: a demonstrated
-    state, half of the time with new goals, or without demonstrations, a made-up one near an object."""
+    state, half of the time with new goals, or for want of one, a made-up state."""
 
     def __init__(self, task: Task, robot: Robot, shown: Sequence[State], gamma: float) -> None:
         super().__init__(task, robot)
