@@ -16,7 +16,6 @@ from rosbags.typesys.store import Typestore
 from irl_sim.errors import IrlError
 
 JOINT_STATE, POSE = "sensor_msgs/msg/JointState", "geometry_msgs/msg/PoseStamped"
-FORMAT_KEY, FORMAT_VERSION = "irl_nodes_format", 1
 POSE_TOPIC = re.compile(r"(?:.*/)?objects/(\w+)/pose")
 STORAGE_SUFFIXES = (".mcap", ".db3", ".bag")
 # Header stamps that are further apart than this (s) are not from one running clock.

@@ -11,12 +11,13 @@ import numpy as np
 from rosbags.rosbag2 import Writer
 from scipy.spatial.transform import Rotation
 
-from irl_nodes.demos.reader import FORMAT_KEY, FORMAT_VERSION, JOINT_STATE, POSE, typestore
+from irl_nodes.demos.reader import JOINT_STATE, POSE, typestore
 from irl_sim.errors import IrlError
 from irl_sim.robot import Robot
 from irl_sim.state import STEP, Reading
 from irl_sim.task import Task
 
+FORMAT_KEY, FORMAT_VERSION = "irl_nodes_format", 1
 # SQLite storage with this metadata version plays on Humble, Jazzy and Kilted.
 ROSBAG_VERSION: Final = 8
 

@@ -1,6 +1,7 @@
 """What every node has: parameters, names that keep simulation apart, services and its health."""
 
 from collections.abc import Callable
+from functools import cached_property
 from typing import Any, ClassVar
 
 from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus
@@ -10,6 +11,7 @@ from rclpy.node import Node, PublisherEventCallbacks, SubscriptionEventCallbacks
 from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
 from std_srvs.srv import Trigger
 
+from irl_nodes.runs.folder import Run, load_run
 from irl_sim.errors import IrlError, unknown
 from irl_sim.robot import Robot, load_robot
 from irl_sim.task import Task, load_task
@@ -23,6 +25,10 @@ Parameters = dict[str, tuple[Any, str]]
 TASK_AND_ROBOT: Parameters = {
     "task": ("", "A built-in task's name, or a task file"),
     "robot": ("panda", "A built-in robot's name, or a robot profile"),
+}
+RUN: Parameters = {
+    "run": ("", "A run folder, which brings its task and robot"),
+    "robot": ("", "A built-in robot's name, or a robot profile; by default the run's, or panda"),
 }
 REAL: Parameters = {"real": (False, "Use the real arm's topics instead of the simulator's")}
 
@@ -48,8 +54,15 @@ class IrlNode(Node):
             raise IrlError(f"set the parameter {name}: {self.PARAMETERS[name][1].lower()}")
         return self.options[name]
 
+    @cached_property
+    def trained(self) -> Run | None:
+        return load_run(self.options["run"]) if self.options.get("run") else None
+
     def task_and_robot(self) -> tuple[Task, Robot]:
-        return load_task(self.required("task")), load_robot(self.required("robot"))
+        """Those of the run, if there is one, but for a robot that is named."""
+        if self.trained:
+            return self.trained.task, load_robot(self.options["robot"] or self.trained.robot)
+        return load_task(self.required("task")), load_robot(self.options["robot"] or "panda")
 
     def scoped(self, name: str) -> str:
         """In simulation every name lies under `sim`, whatever the profile or the namespace say."""

@@ -5,35 +5,28 @@ from typing import Any
 from std_msgs.msg import Float64, Float64MultiArray, MultiArrayDimension, MultiArrayLayout
 
 from irl_nodes.features.listed import task_features
-from irl_nodes.nodes.base import REAL, TASK_AND_ROBOT, WARN, IrlNode
+from irl_nodes.nodes.base import REAL, RUN, TASK_AND_ROBOT, WARN, IrlNode
 from irl_nodes.nodes.process import run
 from irl_nodes.nodes.sensors import Sensors
-from irl_nodes.runs.folder import load_run
 from irl_sim.actions import Actions
 from irl_sim.calls import Call
 from irl_sim.errors import IrlError
 from irl_sim.observation import Observer
 from irl_sim.perception import STOPPED
-from irl_sim.robot import load_robot
 from irl_sim.state import STEP, State
-from irl_sim.task import load_task
 
 
 class FeatureNode(IrlNode):
     """φ(s, a) comes one step after s, because as in a bag, the motion that follows reveals a."""
 
     NAME = "features"
-    PARAMETERS = TASK_AND_ROBOT | REAL | {
-        "run": ("", "A run folder to take the task, the robot and the reward from"),
-        "robot": ("", "A robot's name or profile; by default the run's, or panda"),
+    PARAMETERS = TASK_AND_ROBOT | RUN | REAL | {
         "trust": (False, "Allow running the Python files of features that are stored in the run"),
     }  # fmt: skip
 
     def __init__(self, **node_options: Any) -> None:
         super().__init__(**node_options)
-        trained = load_run(self.options["run"]) if self.options["run"] else None
-        task = trained.task if trained else load_task(self.required("task"))
-        robot = load_robot(self.options["robot"] or (trained.robot if trained else "panda"))
+        trained, (task, robot) = self.trained, self.task_and_robot()
         code = [file for line in task.features if (file := Call.parse(line).file)]
         if trained and code and not self.options["trust"]:
             raise IrlError(f"the run's features are code; read {code[0]}, then set trust:=true")

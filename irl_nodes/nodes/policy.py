@@ -4,31 +4,27 @@ from typing import Any
 
 import numpy as np
 
-from irl_nodes.nodes.base import OK, REAL
+from irl_nodes.nodes.base import OK, REAL, RUN
 from irl_nodes.nodes.driver import Driver
 from irl_nodes.nodes.process import run
 from irl_nodes.nodes.sensors import Sensors
-from irl_nodes.runs.folder import load_run
 from irl_sim.actions import Actions
 from irl_sim.observation import Observer
-from irl_sim.robot import load_robot
 from irl_sim.state import CONTROL_PERIOD, TICKS_PER_STEP, State
 from irl_sim.success import succeeded
 
 
 class PolicyNode(Driver):
     NAME = "policy"
-    PARAMETERS = REAL | {
-        "run": ("", "A run folder"),
-        "robot": ("", "A robot's name or profile to use instead of the run's"),
-    }
+    PARAMETERS = RUN | REAL
 
     def __init__(self, **node_options: Any) -> None:
         super().__init__(**node_options)
-        trained = load_run(self.required("run"))
-        task, robot = trained.task, load_robot(self.options["robot"] or trained.robot)
+        self.required("run")
+        assert self.trained
+        task, robot = self.task_and_robot()
         self.connect(task, robot)
-        self._policy, self._sensors = trained.policy, Sensors(self, task, robot, self.joints)
+        self._policy, self._sensors = self.trained.policy, Sensors(self, task, robot, self.joints)
         self._observe, self._actions = Observer(task, robot), Actions(task, robot)
 
     def problem(self) -> str | None:

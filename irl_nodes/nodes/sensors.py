@@ -4,6 +4,7 @@ import math
 import time
 from dataclasses import replace
 from functools import partial
+from typing import Any
 
 import numpy as np
 from geometry_msgs.msg import PoseStamped
@@ -21,9 +22,9 @@ from irl_sim.task import Task
 JOINT_TIMEOUT, POSE_TIMEOUT = 0.25, 0.5
 
 
-def seconds(stamp: "object") -> float:
+def seconds(stamp: Any) -> float:
     """A ROS time or duration message in seconds."""
-    return stamp.sec + stamp.nanosec / 1e9  # type: ignore[attr-defined]
+    return stamp.sec + stamp.nanosec / 1e9
 
 
 class Joints:

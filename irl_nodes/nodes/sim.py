@@ -16,37 +16,35 @@ from trajectory_msgs.msg import JointTrajectory
 
 from irl_nodes.demos.loading import load_starts
 from irl_nodes.demos.writer import pose_topic
-from irl_nodes.nodes.base import LATCHED, TASK_AND_ROBOT, WARN, IrlNode
+from irl_nodes.nodes.base import LATCHED, RUN, TASK_AND_ROBOT, WARN, IrlNode
 from irl_nodes.nodes.driver import trajectory_topic
 from irl_nodes.nodes.process import run
 from irl_nodes.nodes.sensors import seconds
-from irl_nodes.runs.folder import load_run
 from irl_sim.errors import IrlError
-from irl_sim.robot import load_robot
 from irl_sim.starts import Purpose, draw_start
 from irl_sim.state import Reading
-from irl_sim.task import load_task
 from irl_sim.trajectory import Trajectory, Waypoint
 from irl_sim.world import World
 
 
 class SimNode(IrlNode):
     NAME = "simulator"
-    PARAMETERS = TASK_AND_ROBOT | {
-        "run": ("", "A run folder to take the task and the robot from"),
-        "robot": ("", "A robot's name or profile; by default the run's, or panda"),
-        "seed": (0, "Seeds the starts"),
-        "starts": ("", "Bags whose first states are the starts, in turn"),
-        "rate": (60.0, "Joint states and poses per simulated second"),
-        "speed": (1.0, "Simulated seconds per second; at 0 it does not advance by itself"),
-    }
+    PARAMETERS = (
+        TASK_AND_ROBOT
+        | RUN
+        | {
+            "seed": (0, "Seeds the starts"),
+            "starts": ("", "Bags whose first states are the starts, in turn"),
+            "rate": (60.0, "Joint states and poses per simulated second"),
+            "speed": (1.0, "Simulated seconds per second; at 0 it does not advance by itself"),
+        }
+    )
 
     def __init__(self, **node_options: Any) -> None:
         super().__init__(**node_options)
         options = self.options
-        trained = load_run(options["run"]) if options["run"] else None
-        self.task = trained.task if trained else load_task(self.required("task"))
-        self.robot = robot = load_robot(options["robot"] or (trained.robot if trained else "panda"))
+        self.task, self.robot = self.task_and_robot()
+        robot = self.robot
         if not 10 <= options["rate"] <= 1000:
             raise IrlError("the parameter rate must be between 10 and 1000")
         self._period, self._ticks = 1 / options["rate"], 0

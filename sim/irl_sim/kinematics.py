@@ -119,6 +119,12 @@ def _path(urdf: Path, base: str, tip: str) -> list[ElementTree.Element]:
             raise ValueError(f"{urdf} has no chain of joints from '{base}' to '{tip}'")
         path.append(above.pop(link))
         link = path[-1].findall("parent")[0].attrib["link"]
+    while (joint := above.pop(link, None)) is not None:
+        if _vector(joint, "origin", "xyz").any() or _vector(joint, "origin", "rpy").any():
+            raise ValueError(
+                f"base_frame '{base}' must be the URDF's root link, or at the same place"
+            )
+        link = joint.findall("parent")[0].attrib["link"]
     return path[::-1]
 
 
