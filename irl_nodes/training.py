@@ -89,9 +89,9 @@ def train_run(
     for iteration in record.match.mixture if record.match else ():
         others[f"iteration_{iteration}"] = outcome.history[iteration].policy
     run = Run(lesson.task, lesson.robot, outcome.best.policy, record)
-    saved = save_run(
-        request.out, run, others, history_rows(lesson, outcome, settings), request.overwrite
-    )
+    # Ctrl-C may mean that --out was a mistake, so the earlier run is then left alone.
+    replacing = request.overwrite and not cancelled()
+    saved = save_run(request.out, run, others, history_rows(lesson, outcome, settings), replacing)
     say(f"{record.summary()}\nSaved to {saved} after {record.seconds:.0f} s.")
     return run
 

@@ -3,6 +3,7 @@ import signal
 import subprocess
 import sys
 
+import numpy as np
 import pytest
 from helpers import BIN, PANDA, edited, irl
 from PIL import Image
@@ -51,22 +52,24 @@ def test_a_mistake_gives_one_plain_message(reach_bags, tmp_path, line, words):
     assert not (tmp_path / "out").exists()
 
 
-def test_recording_repeats_for_a_seed_and_adds_to_a_folder(tmp_path):
-    for _ in range(2):
+def test_recording_repeats_for_a_seed_and_adds_new_episodes_to_a_folder(tmp_path):
+    for folder in "aab":
         irl(
             "record",
             "--task",
             "stack",
             "--out",
-            tmp_path,
+            tmp_path / folder,
             "--episodes",
             1,
             "--operator",
             "hesitant",
         )
-    first, second = load_demonstrations([tmp_path], load_task("stack"), PANDA)[0].values()
-    assert first.episode.actions == pytest.approx(second.episode.actions, abs=1e-3)
-    assert sorted(path.name for path in tmp_path.iterdir()) == ["episode_000", "episode_001"]
+    bags = load_demonstrations([tmp_path], load_task("stack"), PANDA)[0]
+    assert [bag.name for bag in bags] == ["episode_000", "episode_001", "episode_000"]
+    first, added, again = (shown.episode.observations for shown in bags.values())
+    assert first == pytest.approx(again, abs=1e-3)
+    assert np.abs(first[0] - added[0]).max() > 0.1
 
 
 def start_demo(out):

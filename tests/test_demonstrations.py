@@ -82,6 +82,22 @@ def test_fingers_that_stop_on_the_cube_mean_close(bag):
     assert (gripper[shown.states.held[1:, 0]] == -1).all()
 
 
+def test_fingers_that_never_open_fully_still_start_open(bag):
+    recording = read_bag(bag)
+    clean = demonstration(recording, STACK, PANDA).episode.actions[:, -1]
+    fingers = recording.joints["panda_finger_joint1"].values
+    fingers.clip(max=0.0365, out=fingers)
+    narrow = demonstration(recording, STACK, PANDA).episode.actions[:, -1]
+    assert abs(narrow.argmin() - clean.argmin()) <= 1
+
+
+def test_a_noisy_tracker_is_no_touch(tmp_path):
+    task, states = load_task("detour"), perform("detour", 0)
+    noise = np.random.default_rng(0).normal(0, 0.001, states.positions.shape)
+    write_episode(tmp_path, task, PANDA, replace(states, positions=states.positions + noise))
+    assert len(load_demonstrations([tmp_path], task, PANDA)[0]) == 1
+
+
 def test_an_untracked_cube_follows_the_grasp(bag):
     tracked = resample(read_bag(bag), STACK, PANDA)
     inferred = resample(first_poses_only(read_bag(bag)), STACK, PANDA)
@@ -159,6 +175,12 @@ def of_another_robot(topic, message, index):
 @pytest.mark.parametrize(
     ("oddity", "reason"),
     [
+        (
+            lambda topic, message, index: [(topic, message)][
+                : "top" not in topic or not 9 < index < 140
+            ],
+            "the pose of top stops for",
+        ),
         (in_camera_frame, "in the frame camera, not in panda_link0"),
         (without("joint"), "no joint states.*its topics are: /objects/bottom/pose"),
         (without("top"), "no pose on objects/top/pose; it has poses for: bottom"),

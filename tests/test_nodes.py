@@ -129,6 +129,33 @@ def test_a_pose_that_was_given_once_is_in_every_bag(probe, tmp_path):
     assert [read_bag(bag).poses["goal"].values[0, 0] for bag in tmp_path.iterdir()] == [0.5, 0.5]
 
 
+def test_the_recorder_refuses_what_could_not_be_trained_on(probe, tmp_path):
+    arm = StandingArm(probe)
+
+    def refused_for(reason):
+        probe.wait(0.7)
+        probe.until(lambda: reason in probe.call("/sim/recorder/start").message, timeout=20)
+
+    arm.goal.header.frame_id = "camera"
+    robot = edited(
+        tmp_path,
+        "panda",
+        "  joint: panda_f",
+        "  joint_states: hand\n  joint: panda_f",
+        kind="robot",
+    )
+    hand = probe.node.create_publisher(JointState, "/sim/hand", 10)
+    with node("recorder_node", task="reach", out=tmp_path / "bags", robot=robot):
+        refused_for("nothing is arriving on /sim/hand")
+        fingers = JointState(name=["panda_finger_joint1"], position=[0.04])
+        probe.node.create_timer(0.02, lambda: hand.publish(fingers))
+        refused_for("in the frame camera")
+        arm.goal.header.stamp.sec = 1
+        probe.wait(0.1)
+        arm.silent.add("goal")
+        refused_for("nothing is arriving on /sim/objects/goal/pose")
+
+
 def test_the_policy_drives_the_simulator_from_another_process(probe, reach_run):
     joints = probe.collect(JointState, "/sim/joint_states")
     goal = probe.collect(PoseStamped, "/sim/objects/goal/pose")
@@ -197,6 +224,11 @@ def test_real_teleoperation_waits_to_be_armed(probe):
         probe.until(twist.get_subscription_count)
         probe.wait(0.5)
         assert not arm.commands
+        arm.positions[2] += 1
+        probe.wait(0.3)
+        probe.until(lambda: "57° and 0 cm" in probe.call("/teleop/start").message or arm.commands)
+        assert not arm.commands
+        arm.positions[2] -= 1
         probe.insist("/teleop/start")
         probe.until(lambda: arm.commands)
 
@@ -232,7 +264,8 @@ def test_discovery_stays_local_unless_the_user_chose(given, expected):
 def test_live_features_and_reward_are_those_of_training(reach_run):
     run, phi, rewards = load_run(reach_run), [], []
     with ros(False, run=str(reach_run), use_sim_time=True) as graph:
-        session, policy, listener = Lockstep(graph), graph.add(PolicyNode), graph.add(FeatureNode)
+        session = Lockstep(graph)
+        policy, listener = session.add(PolicyNode), session.add(FeatureNode)
         listener.listen(Float64MultiArray, "features", lambda message: phi.append(message.data))
         listener.listen(Float64, "reward", lambda message: rewards.append(message.data))
         session.wait_until(policy.problem)

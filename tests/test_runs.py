@@ -92,13 +92,14 @@ def test_a_run_is_self_contained(reach_run, tmp_path):
 
 def test_an_earlier_run_is_replaced_only_when_asked(reach_run, reach_bags, tmp_path):
     out = shutil.copytree(reach_run, tmp_path / "run")
-    (out / "notes.txt").write_text("mine")
+    (out / "backup.safetensors").write_text("mine")
     command = ["train", reach_bags, "--task", "reach", "--out", out, "--algo", "bc"]
     assert "already holds a run" in irl(*command, check=False).stderr
     assert load_run(out).record.settings["algo"] == "apprenticeship"
     irl(*command, "--overwrite")
     assert load_run(out).record.settings["algo"] == "bc"
-    assert (out / "notes.txt").read_text() == "mine"
+    assert (out / "backup.safetensors").read_text() == "mine"
+    assert not list(out.glob("iteration_*"))
 
 
 def test_a_name_that_was_taken_during_training_loses_neither_run(reach_run, tmp_path):
@@ -115,7 +116,10 @@ def test_a_damaged_run_names_the_file(reach_run, tmp_path, name):
         load_run(run)
 
 
-def test_ctrl_c_keeps_the_best_policy_so_far(pick_place_bags, tmp_path):
+def test_ctrl_c_keeps_the_best_policy_so_far_and_the_earlier_run(
+    pick_place_bags, reach_run, tmp_path
+):
+    shutil.copytree(reach_run, tmp_path / "run")
     command = [
         BIN / "irl",
         "train",
@@ -125,12 +129,13 @@ def test_ctrl_c_keeps_the_best_policy_so_far(pick_place_bags, tmp_path):
         "--out",
         tmp_path / "run",
     ]
-    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as training:
+    with subprocess.Popen([*command, "--overwrite"], stdout=subprocess.PIPE, text=True) as training:
         next(line for line in training.stdout if line.startswith("iteration"))
         training.send_signal(signal.SIGINT)
         assert "stopped before it converged" in training.stdout.read()
     assert training.returncode == 0
-    assert not load_run(tmp_path / "run").record.verdict.converged
+    assert load_run(tmp_path / "run").task.name == "reach"
+    assert not load_run(tmp_path / "run_2").record.verdict.converged
 
 
 def test_the_mixture_is_saved_with_its_bound(reach_run):

@@ -84,6 +84,8 @@ def record(
     operator = operator or ("hand" if real else "scripted")
     if operator not in PROGRAMS + PEOPLE:
         raise IrlError(unknown("operator", operator, PROGRAMS + PEOPLE))
+    # Episodes that are added to a folder get new starts, or they would be copies.
+    seed += len(list(out.glob("episode_*"))) << 32
     if operator in PEOPLE:
         if style:
             raise IrlError(f"--style is for the programs {' and '.join(PROGRAMS)}")

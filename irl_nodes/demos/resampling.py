@@ -12,8 +12,8 @@ from irl_sim.state import CONTROL_PERIOD, Reading, State
 from irl_sim.task import Task
 
 LONGEST_EPISODE = 3600.0  # s
-# How far (m) the tool may get during a silence before its way there counts as unknown.
-LONGEST_BLIND_MOVE, SILENCE = 0.1, 1.0
+# How far (m) something may get during a silence before its way there counts as unknown.
+LONGEST_BLIND_MOVE, SILENCE = 0.05, 1.0
 
 
 def interpolate(times: np.ndarray, known: np.ndarray, values: np.ndarray) -> np.ndarray:
@@ -31,7 +31,7 @@ def resample(recording: Recording, task: Task, robot: Robot) -> State:
     start, end = _span(recording, robot)
     if end - start > LONGEST_EPISODE:
         raise UnusableBag(f"it lasts more than the limit of {LONGEST_EPISODE / 60:.0f} minutes")
-    _require_no_blind_move(recording, robot)
+    _require_no_blind_move(recording, task, robot)
     times = start + np.arange(round((end - start) / CONTROL_PERIOD) + 1) * CONTROL_PERIOD
     readings = _sample(recording, task, robot, times)
     still = {
@@ -56,15 +56,21 @@ def _joints_at(times: np.ndarray, recording: Recording, names: list[str]) -> np.
     return np.stack([np.interp(times, one.times, one.values) for one in series], -1)
 
 
-def _require_no_blind_move(recording: Recording, robot: Robot) -> None:
+def _require_no_blind_move(recording: Recording, task: Task, robot: Robot) -> None:
     times = recording.joints[robot.state_names[0]].times
-    for before in np.flatnonzero(np.diff(times) > SILENCE):
-        gap = times[before : before + 2]
-        tool = robot.chain.pose(_joints_at(gap, recording, list(robot.joints)))[0]
-        if (moved := np.linalg.norm(tool[1] - tool[0])) > LONGEST_BLIND_MOVE:
+    tool = robot.chain.pose(_joints_at(times, recording, list(robot.joints)))[0]
+    paths = {("its joint states stop", "the tool"): Series(times, tool)}
+    for name in task.objects:
+        paths[f"the pose of {name} stops", "it"] = _pose(recording, name, robot)
+    for (what, who), path in paths.items():
+        gaps, moves = (
+            np.diff(path.times),
+            np.linalg.norm(np.diff(path.values[:, :3], axis=0), axis=1),
+        )
+        for gap in np.flatnonzero((gaps > SILENCE) & (moves > LONGEST_BLIND_MOVE)):
             raise UnusableBag(
-                f"its joint states stop for {gap[1] - gap[0]:.1f} s at {gap[0] - times[0]:.1f} s, "
-                f"while the tool moves {moved * 100:.0f} cm"
+                f"{what} for {gaps[gap]:.1f} s at {path.times[gap] - times[0]:.1f} s, "
+                f"while {who} moves {moves[gap] * 100:.0f} cm"
             )
 
 

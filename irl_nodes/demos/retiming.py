@@ -25,7 +25,10 @@ def gripper_commands(opening: np.ndarray, gripper: Gripper) -> tuple[np.ndarray,
 
     Fingers that stop on an object are still commanded to close.
     """
-    is_open = np.full(len(opening), gripper.is_open(opening[0]))
+    travel = (opening - opening[0]) / gripper.width
+    first = travel[np.abs(travel) > GRIPPER_TRAVEL][:1]
+    # Until their first move, the fingers were told the opposite, however wide they stood.
+    is_open = np.full(len(opening), first[0] < 0 if len(first) else gripper.is_open(opening[0]))
     moving = np.zeros(len(opening), bool)
     extreme, rested, advanced = opening[0], 0, 0
     for index, gap in enumerate(opening):

@@ -1,5 +1,6 @@
 """What every node has: parameters, names that keep simulation apart, services and its health."""
 
+import time
 from collections.abc import Callable
 from functools import cached_property
 from typing import Any, ClassVar
@@ -46,6 +47,7 @@ class IrlNode(Node):
         if self.real and self._in_simulation():
             raise IrlError(f"real:=true does not go with the namespace {self.get_namespace()}")
         self.level, self.status = OK, "starting"
+        self.steady: Callable[[], float] = time.monotonic  # what timeouts are measured by
         self._diagnostics = self.create_publisher(DiagnosticArray, "/diagnostics", 10)
         self.every(1.0, self.publish_health)
 
@@ -98,7 +100,7 @@ class IrlNode(Node):
         def respond(_: Trigger.Request, response: Trigger.Response) -> Trigger.Response:
             try:
                 response.message, response.success = action(), True
-            except IrlError as refusal:
+            except (IrlError, OSError) as refusal:
                 response.message, response.success = str(refusal), False
             return response
 

@@ -1,7 +1,5 @@
 """The only way in which a node commands the arm: through the controller, and only while armed."""
 
-import time
-
 import numpy as np
 from rclpy.duration import Duration
 from std_msgs.msg import Bool
@@ -17,6 +15,8 @@ from irl_sim.task import Task
 
 # Beyond this many times the controller's lead, something else has moved the arm.
 LOST = 2.0
+# How far (m, rad) a real tool may be from its locked axes at the start.
+MOST_OFFSET, MOST_TILT = 0.02, np.radians(10)
 
 
 def trajectory_topic(controller: str) -> str:
@@ -57,8 +57,16 @@ class Driver(IrlNode):
             raise IrlError("already running")
         if problem := self.problem():
             raise IrlError(problem)
+        distance, angle = self._controller.misalignment(self.joints.arm)
+        if self.real and (distance > MOST_OFFSET or angle > MOST_TILT):
+            raise IrlError(
+                f"the tool is {np.degrees(angle):.0f}° and {distance * 100:.0f} cm from where the "
+                "task locks it, and would swing back; first turn it as it is at the home pose"
+            )
         self.resume()
         self.armed, self._goal = True, None
+        if self.task.tool.gripper != "free":
+            self.grip(self.task.tool.gripper == "open")
         return self.report("running")
 
     def stop(self) -> str:
@@ -88,10 +96,10 @@ class Driver(IrlNode):
         gripper = self.robot.gripper
         way = abs(is_open * gripper.width - float(self.joints.opening))
         if self._goal and self._goal[0] == is_open:
-            overdue = time.monotonic() - self._goal[1] > 2 * gripper.width / gripper.speed
+            overdue = self.steady() - self._goal[1] > 2 * gripper.width / gripper.speed
             if not (overdue and way > 0.98 * gripper.width):
                 return
-        self._goal = is_open, time.monotonic()
+        self._goal = is_open, self.steady()
         duration = max(way / gripper.speed, CONTROL_PERIOD)
         self._hand.publish(
             _trajectory([gripper.joint], [gripper.position(is_open * gripper.width)], duration)

@@ -13,7 +13,7 @@ from std_msgs.msg import Float64
 
 from irl_nodes.nodes.base import SIMULATION, TASK_AND_ROBOT, IrlNode
 from irl_nodes.nodes.policy import PolicyNode
-from irl_nodes.nodes.process import Graph, ros
+from irl_nodes.nodes.process import AnyNode, Graph, ros
 from irl_nodes.nodes.recorder import RecorderNode
 from irl_nodes.nodes.sensors import Sensors
 from irl_nodes.nodes.sim import SimNode
@@ -53,6 +53,12 @@ class Lockstep:
     def __init__(self, graph: Graph, **parameters: Any) -> None:
         self.graph = graph
         self.sim = graph.add(SimNode, speed=0.0, rate=1 / CONTROL_PERIOD, **parameters)
+
+    def add(self, kind: type[AnyNode], **parameters: Any) -> AnyNode:
+        """A node whose timeouts run on simulated time, as a busy computer delays nothing here."""
+        node = self.graph.add(kind, **parameters)
+        node.steady = lambda: self.sim.now
+        return node
 
     def wait_until(self, problem: Callable[[], object]) -> None:
         """Spin, with the simulator standing still, until there is no `problem`."""
@@ -100,9 +106,9 @@ def record_program(
     with _private_graph(task=task, robot=robot) as graph:
         session = Lockstep(graph, seed=seed)
         sim, random = session.sim, np.random.default_rng(seed)
-        teleop, hands = graph.add(TeleopNode), graph.add(OperatorNode)
+        teleop, hands = session.add(TeleopNode), session.add(OperatorNode)
         operator = Operator(sim.task, MANNERS[manner], random, style)
-        recorder = graph.add(RecorderNode, out=str(out))
+        recorder = session.add(RecorderNode, out=str(out))
 
         def operating() -> bool:
             if command := operator.command(hands.sensors.state()):
@@ -136,7 +142,8 @@ def record_program(
 def deploy_episodes(run: Path, robot: str, episodes: int, seed: int) -> Iterator[State]:
     """Let policy_node drive sim_node."""
     with _private_graph(run=str(run), robot=robot) as graph:
-        session, policy = Lockstep(graph, seed=seed), graph.add(PolicyNode)
+        session = Lockstep(graph, seed=seed)
+        policy = session.add(PolicyNode)
         for _ in range(episodes):
             session.wait_until(policy.problem)
             policy.start()

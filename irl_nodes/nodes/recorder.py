@@ -1,17 +1,20 @@
 """recorder_node: one rosbag2 for each episode between `recorder/start` and `recorder/stop`."""
 
-import time
+import math
+import sqlite3
 from functools import partial
 from pathlib import Path
 from typing import Any
 
 from geometry_msgs.msg import PoseStamped
+from rclpy.serialization import deserialize_message
 from sensor_msgs.msg import JointState
 
 from irl_nodes.demos.reader import JOINT_STATE, POSE
 from irl_nodes.demos.writer import EpisodeWriter, make_folder, pose_topic
-from irl_nodes.nodes.base import REAL, TASK_AND_ROBOT, IrlNode
+from irl_nodes.nodes.base import REAL, TASK_AND_ROBOT, WARN, IrlNode
 from irl_nodes.nodes.process import run
+from irl_nodes.nodes.sensors import Joints
 from irl_sim.errors import IrlError
 
 QUEUE = 2000
@@ -30,11 +33,12 @@ class RecorderNode(IrlNode):
         task, robot = self.task_and_robot()
         self._out = Path(self.required("out")).expanduser()
         make_folder(self._out)
-        self._joint_topic = robot.joint_states
-        self._kinds = {robot.joint_states: JOINT_STATE} | {
-            pose_topic(n): POSE for n in task.objects
-        }
+        self._joints, self._frame = Joints(self, robot), robot.base_frame
+        self._kinds = dict.fromkeys(robot.state_topics, JOINT_STATE)
+        self._kinds |= {pose_topic(name): POSE for name in task.objects}
         self._latest: dict[str, tuple[bytes, float]] = {}
+        self._given_once = {pose_topic(name) for name in task.untracked}
+        self._streaming: set[str] = set()
         self._writer: EpisodeWriter | None = None
         self.kept: list[Path] = []
         for topic, kind in self._kinds.items():
@@ -51,28 +55,40 @@ class RecorderNode(IrlNode):
         return self._writer is not None
 
     def problem(self) -> str | None:
-        """Why a recording that started now would be incomplete, if it would."""
-        silent = [topic for topic in self._kinds if topic not in self._latest]
-        if not silent and time.monotonic() - self._latest[self._joint_topic][1] > SILENCE:
-            silent = [self._joint_topic]
-        names = ", ".join(self.resolve_topic_name(self.scoped(topic)) for topic in silent)
-        return f"nothing is arriving on {names}" if silent else None
+        """Why an episode that started now could not be trained on, if it could not."""
+        if problem := self._joints.problem():
+            return problem
+        for topic, kind in self._kinds.items():
+            message, heard = self._latest.get(topic, (None, 0.0))
+            # A pose may be given once, but a tracker that has stopped leaves a wrong one.
+            if not message or (topic in self._streaming and self.steady() - heard > SILENCE):
+                return f"nothing is arriving on {self.resolve_topic_name(self.scoped(topic))}"
+            if kind == POSE:
+                frame = deserialize_message(message, PoseStamped).header.frame_id.lstrip("/")
+                if frame not in ("", self._frame):
+                    return f"{topic} is in the frame {frame}, not in {self._frame}"
+        return None
 
     def start(self) -> str:
         if problem := "already recording" if self._writer else self.problem():
             raise IrlError(problem)
         self._writer = EpisodeWriter(self._out)
-        self._began = self.get_clock().now().nanoseconds, time.monotonic()
+        self._began = self.get_clock().now().nanoseconds, self.steady()
         # A pose that is given once came before the start. It is written unless a newer one follows.
         self._earlier = {topic: message for topic, (message, _) in self._latest.items()}
         return self.report("recording")
 
     def stop(self) -> str:
         writer = self._open_writer()
-        for topic, message in self._earlier.items():
-            writer.write(topic, self._kinds[topic], self._began[0], message)
         self._writer = None
-        self.kept.append(writer.keep())
+        try:
+            for topic, message in self._earlier.items():
+                writer.write(topic, self._kinds[topic], self._began[0], message)
+            self.kept.append(writer.keep())
+        except (OSError, sqlite3.Error) as error:
+            raise IrlError(
+                self.report(f"cannot save the episode in {self._out}: {error}", WARN)
+            ) from None
         return self.report(f"saved {self.kept[-1]}")
 
     def discard(self) -> str:
@@ -92,12 +108,15 @@ class RecorderNode(IrlNode):
 
     def _on_message(self, topic: str, message: bytes) -> None:
         # A latched publisher's messages come by both subscriptions.
-        repeated = self._kinds[topic] == POSE and message == self._latest.get(topic, (None,))[0]
-        self._latest[topic] = message, time.monotonic()
+        last, heard = self._latest.get(topic, (None, -math.inf))
+        repeated = self._kinds[topic] == POSE and message == last
+        if not repeated and self.steady() - heard < SILENCE and topic not in self._given_once:
+            self._streaming.add(topic)
+        self._latest[topic] = message, self.steady()
         if not self._writer or repeated:
             return
         earlier = self._earlier.pop(topic, None)
-        if earlier and time.monotonic() - self._began[1] > SILENCE:
+        if earlier and self.steady() - self._began[1] > SILENCE:
             self._writer.write(topic, self._kinds[topic], self._began[0], earlier)
         self._writer.write(topic, self._kinds[topic], self.get_clock().now().nanoseconds, message)
 

@@ -1,7 +1,6 @@
 """Live topics as states."""
 
 import math
-import time
 from dataclasses import replace
 from functools import partial
 from typing import Any
@@ -31,11 +30,14 @@ class Joints:
     """The latest position of each joint, by name, from however many publishers."""
 
     def __init__(self, node: IrlNode, robot: Robot) -> None:
-        self._robot, self._names = robot, robot.state_names
-        self._topic = node.resolve_topic_name(node.scoped(robot.joint_states))
+        self._node, self._robot, self._names = node, robot, robot.state_names
+        self._topic = " or ".join(
+            node.resolve_topic_name(node.scoped(t)) for t in robot.state_topics
+        )
         self._latest: dict[str, tuple[float, float]] = {}
         self.stamp = 0.0
-        node.listen(JointState, robot.joint_states, self._on_joints)
+        for topic in robot.state_topics:
+            node.listen(JointState, topic, self._on_joints)
 
     @property
     def arm(self) -> np.ndarray:
@@ -55,14 +57,14 @@ class Joints:
             position, heard = self._latest[name]
             if not math.isfinite(position):
                 return f"the position of {name} is not finite"
-            if time.monotonic() - heard > JOINT_TIMEOUT:
+            if self._node.steady() - heard > JOINT_TIMEOUT:
                 return f"{self._topic} is stale: nothing new for {name}"
         return None
 
     def _on_joints(self, message: JointState) -> None:
         if len(message.name) != len(message.position):
             return
-        now = time.monotonic()
+        now = self._node.steady()
         for name, position in zip(message.name, message.position, strict=True):
             self._latest[name] = position, now
         if self._names[0] in message.name:
@@ -80,6 +82,7 @@ class Sensors:
             robot.base_frame,
             joints or Joints(node, robot),
         )
+        self._node = node
         self._perception = Perception(task, robot)
         self._poses = np.zeros((len(task.objects), 7))
         self._heard: dict[str, tuple[str, float]] = {}
@@ -102,7 +105,7 @@ class Sensors:
                 return f"the pose of {name} is in the frame {frame}, not in {self._frame}"
             if not np.isfinite(pose).all():
                 return f"the pose of {name} is not finite"
-            if name not in self._task.untracked and time.monotonic() - heard > POSE_TIMEOUT:
+            if name not in self._task.untracked and self._node.steady() - heard > POSE_TIMEOUT:
                 return f"{pose_topic(name)} is stale"
         return None
 
@@ -134,4 +137,4 @@ class Sensors:
         pose = [at.x, at.y, at.z, turn.x, turn.y, turn.z, turn.w]
         self._placed[index] |= pose != self._poses[index].tolist()
         self._poses[index] = pose
-        self._heard[name] = message.header.frame_id.lstrip("/"), time.monotonic()
+        self._heard[name] = message.header.frame_id.lstrip("/"), self._node.steady()

@@ -77,14 +77,14 @@ class SimNode(IrlNode):
     def advance(self) -> None:
         self._ticks += 1
         if self._trajectory:
-            self._target = self._trajectory.at(self._now).tolist()
+            self._target = self._trajectory.at(self.now).tolist()
         self._world.step(self._target)
         before, self.reading = self.reading, World.read([self._world])[0]
         self._velocities = (self.reading.joints - before.joints) / self._period
         self.publish()
 
     @property
-    def _now(self) -> float:
+    def now(self) -> float:
         return self._ticks * self._period
 
     def _plan_starts(self) -> Iterator[Reading]:
@@ -95,7 +95,7 @@ class SimNode(IrlNode):
 
     def publish(self, everything: bool = False) -> None:
         """An untracked object's pose is given only with `everything`, as a lab would type it in."""
-        sec, nanosec = divmod(round(self._now * 1e9), 10**9)
+        sec, nanosec = divmod(round(self.now * 1e9), 10**9)
         header = Header(stamp=Time(sec=sec, nanosec=nanosec), frame_id=self.robot.base_frame)
         joints = self.robot.named_positions(self.reading)
         unmeasured = [np.nan] * (len(joints) - len(self._velocities))
@@ -134,7 +134,7 @@ class SimNode(IrlNode):
         ]
         stamp = seconds(message.header.stamp)
         try:
-            return Trajectory(joints, measured, self._now, message.joint_names, points, stamp)
+            return Trajectory(joints, measured, self.now, message.joint_names, points, stamp)
         except ValueError as error:
             self.report(f"rejected a trajectory: {error}", WARN)
             return None

@@ -1,7 +1,6 @@
 """teleop_node: `teleop/twist` and `teleop/gripper` to arm commands."""
 
 import math
-import time
 from typing import Any
 
 import numpy as np
@@ -38,7 +37,7 @@ class TeleopNode(Driver):
         return super().stop()
 
     def tick(self) -> None:
-        if time.monotonic() - self._heard < INPUT_TIMEOUT:
+        if self.steady() - self._heard < INPUT_TIMEOUT:
             if self._quiet_ticks >= BRAKING_TICKS or self.lost():
                 self.resume()
             self._quiet_ticks = 0
@@ -61,7 +60,7 @@ class TeleopNode(Driver):
         elif not np.isfinite(twist).all():
             self.report("ignoring twists that are not finite", WARN)
         elif self.armed:
-            self._twist, self._heard = twist.clip(-1e3, 1e3), time.monotonic()
+            self._twist, self._heard = twist.clip(-1e3, 1e3), self.steady()
             self.report("running")
 
     def _on_gripper(self, message: Float64) -> None:

@@ -33,7 +33,7 @@ def write_setup(task: Task, robot: Robot, folder: Path) -> None:
     ]
     files.write(described, folder / "task.yaml")
 
-    described = robot.model_dump(mode="json")
+    described = robot.model_dump(mode="json", exclude_none=True)
     if not robot.urdf.startswith(BUNDLED):
         described["urdf"] = copied(robot.urdf_path)
         model = with_meshes(robot.urdf_path, lambda mesh: Path(copied(mesh)).name)

@@ -1,6 +1,7 @@
 """The run folder. It is written whole or not at all, and opening one runs none of its contents."""
 
 import csv
+import re
 import shutil
 import tempfile
 from dataclasses import dataclass
@@ -12,7 +13,7 @@ from safetensors import SafetensorError
 from safetensors.numpy import load_file, save
 
 from irl_nodes.policy import Policy
-from irl_nodes.runs.assets import ASSETS, write_setup
+from irl_nodes.runs.assets import write_setup
 from irl_nodes.runs.record import Record
 from irl_sim import files
 from irl_sim.actions import Actions
@@ -22,6 +23,9 @@ from irl_sim.robot import Robot, load_robot
 from irl_sim.task import Task, load_task
 
 RECORD, POLICY = "run.yaml", "policy.safetensors"
+OURS = re.compile(
+    r"(run|task|robot)\.yaml|history\.csv|(policy|cloned|iteration_\d+)\.safetensors|assets/\d+_.*"
+)
 
 
 @dataclass(frozen=True)
@@ -91,14 +95,13 @@ def save_run(
             writer.writerows(history)
         if overwrite and (target / RECORD).is_file():
             # Whatever the user has put in the old run, such as saved rollouts, stays.
-            ours = [
-                ASSETS,
-                *(file.name for file in (*staged.iterdir(), *target.glob("*.safetensors"))),
-            ]
-            shutil.copytree(
-                target, staged, symlinks=True, dirs_exist_ok=True,
-                ignore=lambda folder, _: ours if Path(folder) == target else [],
-            )  # fmt: skip
+            for file in sorted(target.rglob("*")):
+                relative = file.relative_to(target)
+                if not (
+                    (file.is_dir() and not file.is_symlink()) or OURS.fullmatch(relative.as_posix())
+                ):
+                    (staged / relative).parent.mkdir(parents=True, exist_ok=True)
+                    shutil.copy2(file, staged / relative, follow_symlinks=False)
             target.rename(Path(scratch) / "old")
         name = target.name
         for number in count(2):

@@ -74,6 +74,14 @@ class Controller:
         self.position = position + (jacobian[..., :3, :] @ step[..., None])[..., 0]
         return self.joints
 
+    def misalignment(self, joints: np.ndarray) -> tuple[float, float]:
+        """How far (m, rad) the locked axes would be pulled back from one set of joints."""
+        position, rotation = self._chain.pose(joints)
+        turn = rotation @ self._locked_rotation.T
+        cosine = 1.0 if self._free[3] else turn[2, 2] if self._free[5] else (turn.trace() - 1) / 2
+        distance = np.linalg.norm((position - self._locked_position)[~self._free[:3]])
+        return float(distance), float(np.arccos(np.clip(cosine, -1, 1)))
+
     def _linear(self, wanted: np.ndarray, current: np.ndarray, measured: np.ndarray) -> np.ndarray:
         tool = self._tool
         wanted = np.where(

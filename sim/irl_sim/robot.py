@@ -2,11 +2,18 @@
 
 from functools import cached_property
 from pathlib import Path
-from typing import Literal
+from typing import Annotated, Literal
 
 import numpy as np
 import pybullet_data
-from pydantic import Field, PositiveFloat, ValidationInfo, field_validator, model_validator
+from pydantic import (
+    Field,
+    PositiveFloat,
+    StringConstraints,
+    ValidationInfo,
+    field_validator,
+    model_validator,
+)
 
 from irl_sim import files
 from irl_sim.files import Section
@@ -16,6 +23,11 @@ from irl_sim.state import Reading
 BUNDLED = "pybullet_data://"
 MAX_TOOL_SPEED = 0.25
 OPEN = 0.93  # share of the gripper's width above which it counts as open
+
+
+RosName = Annotated[
+    str, StringConstraints(pattern=r"^/?[A-Za-z_][A-Za-z0-9_]*(/[A-Za-z_][A-Za-z0-9_]*)*$")
+]
 
 
 class Joint(Section):
@@ -41,8 +53,9 @@ class Gripper(Section):
     at the home pose. A `generic` gripper is missing from the URDF, and is added for the simulator.
     """
 
-    controller: str
+    controller: RosName
     joint: str
+    joint_states: RosName | None = None  # if the gripper has a topic of its own
     mimics: tuple[str, ...] = ()
     closed: float
     open: float
@@ -89,8 +102,8 @@ class Robot(Section):
     base_frame: str
     tool_link: str
     tool_length: float = Field(default=0.0, ge=0)  # from there to the tool point, along its z
-    controller: str
-    joint_states: str = "joint_states"
+    controller: RosName
+    joint_states: RosName = "joint_states"
     joints: dict[str, Joint] = Field(min_length=1)
     gripper: Gripper
     tool: ToolLimits = ToolLimits()
@@ -120,6 +133,12 @@ class Robot(Section):
     def state_names(self) -> list[str]:
         """The joints that a state is read from: the arm's, then the gripper's."""
         return [*self.joints, self.gripper.joint]
+
+    @property
+    def state_topics(self) -> list[str]:
+        return list(
+            dict.fromkeys([self.joint_states, self.gripper.joint_states or self.joint_states])
+        )
 
     def named_positions(self, reading: Reading) -> dict[str, float]:
         """Every joint's position in one reading, as a driver would report it."""

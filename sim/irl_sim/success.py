@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from irl_sim.task import Task
 
 REST_TOLERANCE, NUDGE = 0.005, 0.001  # m
+JITTER = 0.01  # m that a tracker may add to a nudge, where there is slack
 # Steps for which a resting object must have been in place, so that one in mid-fall does not count.
 REST_STEPS = 3
 
@@ -60,7 +61,7 @@ def released(story: Story, name: str) -> np.ndarray:
 def untouched(story: Story, name: str) -> np.ndarray:
     """Throughout, the object stays where it started, and the tool point stays outside it."""
     path = story.path(name)
-    still = np.linalg.norm(path - path[0], axis=-1) <= NUDGE * story.slack
+    still = np.linalg.norm(path - path[0], axis=-1) <= NUDGE + JITTER * (story.slack - 1)
     outside = (np.abs(story.states.tool - path) > story.size(name) / 2).any(-1)
     return (still & outside).all(0)
 
