@@ -11,7 +11,6 @@ from torch import Tensor
 from torch.nn import functional
 
 from irl_nodes.episode import Episode
-from irl_nodes.learning.endings import look_terminal
 from irl_nodes.learning.networks import descend, perceptron
 from irl_nodes.learning.replay import Replay
 from irl_nodes.learning.reward import RewardModel
@@ -39,14 +38,14 @@ class Gail(RewardModel):
         self._optimiser = torch.optim.Adam(
             self._network.parameters(), settings.learning_rate, fused=True
         )
-        self._ended_logit, self._said_to_end = 0.0, replay["terminated"].copy()
+        self._ended_logit = 0.0
         lengths = np.diff(np.unique(replay["last"][: replay.demonstrated]), prepend=-1)
         self._horizon, self._accuracy = int(1.5 * lengths.max()), 0.5
 
     @torch.no_grad()
     def signals(self, rows: np.ndarray) -> np.ndarray:
         logits = self._network(self._inputs(rows)).numpy()
-        logits[self._ended(rows)] = self._ended_logit
+        logits[self._replay.ended(rows)] = self._ended_logit
         return logits.clip(*LOGIT_RANGE) / LOGIT_UNIT
 
     def revise(self, trial: Sequence[Episode]) -> dict[str, float]:
@@ -56,9 +55,8 @@ class Gail(RewardModel):
         settings, replay = self._settings, self._replay
         labels = torch.cat([torch.ones(settings.batch), torch.zeros(settings.batch)])
         recent = max(replay.demonstrated, replay.size - settings.discriminator_memory)
-        self._find_demonstrated_endings()
         sides = self._padded(0, replay.demonstrated), self._padded(recent, replay.size)
-        theirs, ours = (self._ended(side).mean() + 1e-3 for side in sides)
+        theirs, ours = (replay.ended(side).mean() + 1e-3 for side in sides)
         self._ended_logit = float(np.log(theirs / ours)) if theirs > 1e-3 else LOGIT_RANGE[0]
         scattered = round(SCATTERED * settings.batch)
         for rows in np.hstack(sides):
@@ -68,7 +66,7 @@ class Gail(RewardModel):
             inputs = (inputs + noise * torch.randn_like(inputs)).requires_grad_()
             logits, going_on = (
                 self._network(inputs)[:, 0],
-                torch.from_numpy(~self._ended(rows)).float(),
+                torch.from_numpy(~self._replay.ended(rows)).float(),
             )
             # Penalising slopes keeps the reward smooth enough to climb.
             (slopes,) = torch.autograd.grad(logits.sum(), inputs, create_graph=True)
@@ -77,17 +75,6 @@ class Gail(RewardModel):
                 self._optimiser, loss + settings.gradient_penalty * slopes.square().sum(-1).mean()
             )
         self._accuracy = float(((logits > 0) == labels).float().mean())
-
-    def _ended(self, rows: np.ndarray) -> np.ndarray:
-        return self._replay["terminated"][rows] & (self._replay["last"][rows] == rows)
-
-    def _find_demonstrated_endings(self) -> None:
-        replay = self._replay
-        seen, lasts = replay["observation"], replay["last"][: replay.demonstrated]
-        own, ends = np.arange(replay.demonstrated, replay.size), np.unique(lasts)
-        ended = self._ended(own)
-        found = look_terminal(seen[ends], seen[own[ended]], seen[own[~ended]])
-        replay["terminated"][: len(lasts)] = self._said_to_end | np.isin(lasts, ends[found])
 
     def _padded(self, low: int, high: int) -> np.ndarray:
         """A batch of rows for each update, from the episodes in [low, high)."""

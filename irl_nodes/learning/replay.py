@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from irl_nodes.episode import Episode
+from irl_nodes.learning.endings import look_terminal
 from irl_nodes.policy import ActionLayout
 
 
@@ -32,7 +33,8 @@ class Replay:
     ) -> None:
         self.encoding, self._features = encoding, features
         self._columns: dict[str, np.ndarray] = {}
-        self.size = 0
+        self.size = self.demonstrated = 0
+        self._said_to_end = np.array([episode.terminated for episode in demonstrations], bool)
         if demonstrations:
             self.add(demonstrations)
         self.demonstrated = self.size
@@ -67,6 +69,12 @@ class Replay:
                 column = self._columns[key] = np.resize(column, (2 * end, *column.shape[1:]))
             column[self.size : end] = values
         self.size = end
+        if self.demonstrated and rows["terminated"].any():
+            self._find_demonstrated_endings()
+
+    def ended(self, rows: np.ndarray) -> np.ndarray:
+        """Which rows are terminal states."""
+        return self["terminated"][rows] & (self["last"][rows] == rows)
 
     def draw(
         self, random: np.random.Generator, low: int, high: int, shape: tuple[int, ...]
@@ -74,3 +82,10 @@ class Replay:
         """Rows in [low, high) that have a successor."""
         rows = random.integers(low, high, shape)
         return np.minimum(rows, self["last"][rows] - 1)
+
+    def _find_demonstrated_endings(self) -> None:
+        seen, lasts = self["observation"], self["last"][: self.demonstrated]
+        own, ends = np.arange(self.demonstrated, self.size), np.unique(lasts)
+        ended = self.ended(own)
+        found = look_terminal(seen[ends], seen[own[ended]], seen[own[~ended]])
+        self["terminated"][: len(lasts)] = np.isin(lasts, ends[found | self._said_to_end])
