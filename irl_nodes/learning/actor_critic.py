@@ -12,32 +12,19 @@ import torch
 from torch import Tensor, nn
 
 from irl_nodes.learning.cloning import cloning_loss
-from irl_nodes.learning.networks import Actor, Critics, descend, draw
-from irl_nodes.learning.replay import Replay
-from irl_nodes.learning.reward import RewardModel
-from irl_nodes.learning.settings import Settings
+from irl_nodes.learning.networks import Critics, descend, draw
+from irl_nodes.learning.optimiser import Optimiser
 
 ACTOR_DELAY = 2
 VALUE_UNIT = 5.0  # the critics' outputs are in these units, which keeps them of order one
 CHOICE_WEIGHT = 0.2
 
 
-class ActorCritic:
+class ActorCritic(Optimiser):
     """`steady_actor` is an average of the actor's recent weights, free of each update's jitter."""
 
-    on_policy = False
-
-    def __init__(
-        self,
-        actor: Actor,
-        reward: RewardModel,
-        replay: Replay,
-        gamma: float,
-        settings: Settings,
-        random: np.random.Generator,
-    ) -> None:
-        self._actor, self._reward, self._replay = actor, reward, replay
-        self._gamma, self._settings, self._random = gamma, settings, random
+    def __post_init__(self) -> None:
+        actor, reward, replay, settings = self._actor, self._reward, self._replay, self._settings
         inputs = len(replay.encoding.centre) + actor.layout.continuous
         # The last signal is the policy's entropy.
         self._critics = Critics(
@@ -54,7 +41,6 @@ class ActorCritic:
         self._updates = 0
 
     def improve(self, steps: int) -> None:
-        """Do the updates that this many environment steps are worth."""
         settings = self._settings
         for optimiser in (self._critic_steps, self._actor_steps):
             optimiser.param_groups[0]["lr"] = settings.learning_rate / (

@@ -84,7 +84,7 @@ class Learner:
             clone(cloner, self._replay, settings, self._random)
             self.cloned = self._policy(cloner)
         self.reward = self._reward_model()
-        optimiser: type[Trpo | ActorCritic] = Trpo if settings.optimiser == "trpo" else ActorCritic
+        optimiser = Trpo if settings.optimiser == "trpo" else ActorCritic
         self._optimiser = optimiser(
             self._actor, self.reward, self._replay, problem.gamma, settings, self._random
         )

@@ -12,29 +12,19 @@ from torch import Tensor
 from torch.distributions import Categorical, Normal, kl_divergence
 from torch.nn.utils import parameters_to_vector, vector_to_parameters
 
-from irl_nodes.learning.networks import Actor, descend, log_std, perceptron
-from irl_nodes.learning.replay import Replay
-from irl_nodes.learning.reward import RewardModel
-from irl_nodes.learning.settings import Settings
+from irl_nodes.learning.networks import descend, log_std, perceptron
+from irl_nodes.learning.optimiser import Optimiser
 
 MAX_KL, DAMPING, TRACE = 0.01, 0.1, 0.97
 CG_STEPS, BACKTRACKS, VALUE_UPDATES = 10, 10, 50
 
 
-class Trpo:
+class Trpo(Optimiser):
     on_policy = True
 
-    def __init__(
-        self,
-        actor: Actor,
-        reward: RewardModel,
-        replay: Replay,
-        gamma: float,
-        settings: Settings,
-        random: np.random.Generator,
-    ) -> None:
-        self.steady_actor, self._reward, self._replay = actor, reward, replay
-        self._gamma, self._settings, self._random = gamma, settings, random
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        replay, settings = self._replay, self._settings
         self._value = perceptron(len(replay.encoding.centre), settings.width // 2, 1)
         self._value_steps = torch.optim.Adam(self._value.parameters(), settings.learning_rate)
         self._used = replay.size

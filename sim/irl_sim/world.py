@@ -7,11 +7,12 @@ from xml.etree import ElementTree
 import numpy as np
 from scipy.spatial.transform import Rotation
 
+from irl_sim.bodies import add_object, add_table
 from irl_sim.bullet import Client, pybullet, silenced
 from irl_sim.errors import IrlError, unknown
 from irl_sim.robot import Robot
 from irl_sim.state import CONTROL_PERIOD, Reading
-from irl_sim.task import Body, Task
+from irl_sim.task import Task
 from irl_sim.urdf import FINGERS, add_generic_gripper, with_meshes
 
 PHYSICS_RATE = 120.0
@@ -20,10 +21,7 @@ SOLVER_PASSES = 20
 # more, the solver's few passes leave them sinking into a light object, which then squirts out.
 SQUEEZE = 10.0
 GRAVITY = 9.81
-TABLE_THICKNESS = 0.2
 DYNAMIC, STATIC = 1, 2  # Bullet's collision groups
-COLOURS = [(0.85, 0.3, 0.2), (0.2, 0.45, 0.85), (0.95, 0.7, 0.2), (0.55, 0.35, 0.7)]
-POINT_COLOUR = (0.2, 0.75, 0.3)
 
 
 class World:
@@ -52,10 +50,9 @@ class World:
             deterministicOverlappingPairs=1,
         )
         self._load_arm(robot, visible)
-        self._table = self._add_table()
+        self._table = add_table(bullet, task.table)
         self._objects = [
-            self._add_object(body, COLOURS[index % len(COLOURS)])
-            for index, body in enumerate(task.objects.values())
+            add_object(bullet, body, index) for index, body in enumerate(task.objects.values())
         ]
 
     def reset(self, start: Reading) -> None:
@@ -181,45 +178,6 @@ class World:
                 pybullet.JOINT_GEAR, [1, 0, 0], [0, 0, 0], [0, 0, 0],
             )  # fmt: skip
             bullet.changeConstraint(gear, gearRatio=-1, erp=0.5, maxForce=5 * self._squeeze)
-
-    def _add_table(self) -> int:
-        table = self._task.table
-        half = [table.size[0] / 2, table.size[1] / 2, TABLE_THICKNESS / 2]
-        number = self._bullet.createMultiBody(
-            0,
-            self._bullet.createCollisionShape(pybullet.GEOM_BOX, halfExtents=half),
-            basePosition=np.subtract(table.position, [0, 0, half[2]]),
-        )
-        self._bullet.changeDynamics(number, -1, lateralFriction=0.5)
-        self._bullet.changeVisualShape(number, -1, rgbaColor=(0.85, 0.8, 0.72, 1))
-        return number
-
-    def _add_object(self, body: Body, colour: tuple[float, float, float]) -> int:
-        bullet, half = self._bullet, np.array(body.extent) / 2
-        if body.shape == "point":
-            marker = bullet.createVisualShape(
-                pybullet.GEOM_SPHERE, radius=0.015, rgbaColor=(*POINT_COLOUR, 1)
-            )
-            return bullet.createMultiBody(0, -1, marker)
-        if body.shape == "box":
-            shape = bullet.createCollisionShape(pybullet.GEOM_BOX, halfExtents=half)
-        elif body.shape == "cylinder":
-            shape = bullet.createCollisionShape(
-                pybullet.GEOM_CYLINDER, radius=half[0], height=2 * half[2]
-            )
-        else:
-            # Bullet collides a moving mesh by its convex hull; a fixed one can be hollow.
-            flags = pybullet.GEOM_FORCE_CONCAVE_TRIMESH if body.fixed else 0
-            try:
-                shape = bullet.createCollisionShape(
-                    pybullet.GEOM_MESH, fileName=str(body.mesh), flags=flags
-                )
-            except pybullet.error:
-                raise IrlError(f"PyBullet cannot read {body.mesh} as an OBJ or STL mesh") from None
-        number = bullet.createMultiBody(0 if body.fixed else body.mass, shape)
-        bullet.changeDynamics(number, -1, lateralFriction=body.friction)
-        bullet.changeVisualShape(number, -1, rgbaColor=(*colour, 1))
-        return number
 
     @staticmethod
     def read(worlds: Sequence["World"]) -> Reading:

@@ -1,0 +1,51 @@
+"""The table and the objects as PyBullet bodies. Each function returns the body's number."""
+
+import numpy as np
+
+from irl_sim.bullet import Client, pybullet
+from irl_sim.errors import IrlError
+from irl_sim.task import Body, Table
+
+TABLE_THICKNESS = 0.2
+COLOURS = [(0.85, 0.3, 0.2), (0.2, 0.45, 0.85), (0.95, 0.7, 0.2), (0.55, 0.35, 0.7)]
+POINT_COLOUR = (0.2, 0.75, 0.3)
+
+
+def add_table(bullet: Client, table: Table) -> int:
+    half = [table.size[0] / 2, table.size[1] / 2, TABLE_THICKNESS / 2]
+    number = bullet.createMultiBody(
+        0,
+        bullet.createCollisionShape(pybullet.GEOM_BOX, halfExtents=half),
+        basePosition=np.subtract(table.position, [0, 0, half[2]]),
+    )
+    bullet.changeDynamics(number, -1, lateralFriction=0.5)
+    bullet.changeVisualShape(number, -1, rgbaColor=(0.85, 0.8, 0.72, 1))
+    return number
+
+
+def add_object(bullet: Client, body: Body, index: int) -> int:
+    half, colour = np.array(body.extent) / 2, COLOURS[index % len(COLOURS)]
+    if body.shape == "point":
+        marker = bullet.createVisualShape(
+            pybullet.GEOM_SPHERE, radius=0.015, rgbaColor=(*POINT_COLOUR, 1)
+        )
+        return bullet.createMultiBody(0, -1, marker)
+    if body.shape == "box":
+        shape = bullet.createCollisionShape(pybullet.GEOM_BOX, halfExtents=half)
+    elif body.shape == "cylinder":
+        shape = bullet.createCollisionShape(
+            pybullet.GEOM_CYLINDER, radius=half[0], height=2 * half[2]
+        )
+    else:
+        # Bullet collides a moving mesh by its convex hull; a fixed one can be hollow.
+        flags = pybullet.GEOM_FORCE_CONCAVE_TRIMESH if body.fixed else 0
+        try:
+            shape = bullet.createCollisionShape(
+                pybullet.GEOM_MESH, fileName=str(body.mesh), flags=flags
+            )
+        except pybullet.error:
+            raise IrlError(f"PyBullet cannot read {body.mesh} as an OBJ or STL mesh") from None
+    number = bullet.createMultiBody(0 if body.fixed else body.mass, shape)
+    bullet.changeDynamics(number, -1, lateralFriction=body.friction)
+    bullet.changeVisualShape(number, -1, rgbaColor=(*colour, 1))
+    return number
