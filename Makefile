@@ -33,3 +33,4 @@ test: $(READY)
 
 benchmark: $(READY)
 	$(BIN)/python benchmarks/success.py
+	$(BIN)/python benchmarks/classic_control.py

@@ -122,6 +122,7 @@ def row(name, options):
         percents(verdict.cloning_success_rate for verdict in verdicts),
         percents(share_going(style, run) for run in runs) if style else "",
         ", ".join(str(verdict.kept_iteration) for verdict in verdicts),
+        ", ".join(f"{verdict.steps / 1000:.0f}" for verdict in verdicts),
         ", ".join(f"{run.record.seconds:.0f}" for run in runs),
     ]
     return f"| {' | '.join(cells)} |"
@@ -135,8 +136,10 @@ def main():
     with tempfile.TemporaryDirectory() as scratch:
         parser.add_argument("--keep", type=Path, default=Path(scratch))
         options = parser.parse_args()
-        print("| case | success % | cloning % | shown way % | kept iteration | seconds |")
-        print("|---|---|---|---|---|---|")
+        print(
+            "| case | success % | cloning % | shown way % | kept iteration | 1000 steps | seconds |"
+        )
+        print("|---|---|---|---|---|---|---|")
         for name in CASES:
             wanted = any(fnmatch(name, pattern) for pattern in options.patterns)
             if wanted and (name != "franka-stack" or options.franka_stack):
