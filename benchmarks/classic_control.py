@@ -1,10 +1,10 @@
 """GAIL from scratch on Gymnasium's classic control tasks, from one trajectory of an expert.
 
-The experts are programs. The learner gets no `score`, so it keeps the checkpoint that is closest
-to the demonstration, and never sees a reward.
+The experts are programs. By default the learner keeps the checkpoint that is closest to the
+demonstration. With --score it keeps the one with the best return on 20 episodes of their own.
 """
 
-import sys
+import argparse
 import time
 from functools import cache, partial
 
@@ -68,17 +68,28 @@ def play(name, act, seed):
     return Episode(observations, actions), total
 
 
-def mean_return(name, act):
-    return np.mean([play(name, act, 10_000 + seed)[1] for seed in range(EPISODES)])
+def mean_return(name, act, seeds=range(10_000, 10_000 + EPISODES)):
+    return np.mean([play(name, act, seed)[1] for seed in seeds])
 
 
-def main(seeds):
+def validation_return(name, policy):
+    return mean_return(name, policy.act, range(20_000, 20_020))
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--seeds", nargs="+", type=int, default=[11, 12, 13])
+    parser.add_argument("--score", action="store_true")
+    options = parser.parse_args()
     print("| environment | seed | expert | its one trajectory | GAIL | cloning | steps | seconds |")
     for name, expert in EXPERTS.items():
-        for seed in seeds:
+        for seed in options.seeds:
             shown, earned = play(name, expert, seed)
+            score = partial(validation_return, name) if options.score else None
             began = time.monotonic()
-            policy = learn(partial(gymnasium.make, name), [shown], from_scratch=True, seed=seed)
+            policy = learn(
+                partial(gymnasium.make, name), [shown], score=score, from_scratch=True, seed=seed
+            )
             seconds, outcome = time.monotonic() - began, policy.outcome
             row = [mean_return(name, act) for act in (expert, policy.act, outcome.cloned.act)]
             print(
@@ -89,4 +100,4 @@ def main(seeds):
 
 
 if __name__ == "__main__":
-    main([int(seed) for seed in sys.argv[1:]] or [11, 12, 13])
+    main()
