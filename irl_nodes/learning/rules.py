@@ -103,11 +103,19 @@ class MaxEnt(Rule):
 
     wants_samples = True
     RATE, FLOOR = 0.25, 0.02
+    ALWAYS, CONSTRAINT = 0.98, 0.5
 
     def begin(self, still: Expectation) -> None:
         """Take a first, full step against standing still, which clears the weight of any merit
-        that the demonstrator plainly gives up."""
+        that the demonstrator plainly gives up.
+
+        In a merit that the demonstrator never gives up, the likelihood rises with the weight
+        without end. A policy that follows the demonstrations would never show that gradient, so
+        such a weight starts high: at `CONSTRAINT` times all the others together.
+        """
         weights = self._climb(still, rate=1.0)
+        kept = self.merits & ((1 - self.gamma) * self.shown.mean > self.ALWAYS)
+        weights[kept] = max(self.CONSTRAINT * np.abs(weights[~kept]).sum(), self.FLOOR)
         self.weights = weights / max(np.abs(weights).sum(), self.FLOOR)
 
     def _next(self, trial: Expectation) -> np.ndarray:
