@@ -2,8 +2,7 @@
 
 import numpy as np
 
-from irl_sim.perception import STOPPED
-from irl_sim.robot import Robot
+from irl_sim.robot import STOPPED, Robot
 from irl_sim.state import State
 from irl_sim.task import Task
 

@@ -1,14 +1,43 @@
-"""The table and the objects as PyBullet bodies. Each function returns the body's number."""
+"""The arm, the table and the objects as PyBullet bodies. Each is known by its number."""
+
+from pathlib import Path
+from tempfile import NamedTemporaryFile
+from xml.etree import ElementTree
 
 import numpy as np
+from scipy.spatial.transform import Rotation
 
-from irl_sim.bullet import Client, pybullet
+from irl_sim.bullet import Client, pybullet, silenced
 from irl_sim.errors import IrlError
 from irl_sim.task import Body, Table
+from irl_sim.urdf import prepare_for_physics
 
 TABLE_THICKNESS = 0.2
 COLOURS = [(0.85, 0.3, 0.2), (0.2, 0.45, 0.85), (0.95, 0.7, 0.2), (0.55, 0.35, 0.7)]
-POINT_COLOUR = (0.2, 0.75, 0.3)
+POINT_COLOUR, TABLE_COLOUR = (0.2, 0.75, 0.3), (0.85, 0.8, 0.72)
+
+
+def add_model(bullet: Client, model: ElementTree.Element, root: np.ndarray, visible: bool) -> int:
+    """A URDF, with its root link fixed at a pose (4, 4)."""
+    prepare_for_physics(model, visible)
+    for mesh in (mesh for link in model.findall("link") for mesh in link.iter("mesh")):
+        if not Path(name := mesh.get("filename", "")).is_file():
+            raise IrlError(
+                f"the robot's mesh {name} is not found; source the workspace that has its package"
+            )
+    pose = root[:3, 3], Rotation.from_matrix(root[:3, :3]).as_quat()
+    flags = 0 if visible else pybullet.URDF_IGNORE_VISUAL_SHAPES
+    try:
+        with NamedTemporaryFile(suffix=".urdf", buffering=0) as file, silenced(1):
+            file.write(ElementTree.tostring(model))
+            return bullet.loadURDF(file.name, *pose, useFixedBase=True, flags=flags)
+    except pybullet.error:
+        raise IrlError(f"PyBullet cannot load the model of {model.get('name')}") from None
+
+
+def joint_numbers(bullet: Client, body: int) -> dict[str, int]:
+    """By name. A joint's number is also that of its child link."""
+    return {bullet.getJointInfo(body, k)[1].decode(): k for k in range(bullet.getNumJoints(body))}
 
 
 def add_table(bullet: Client, table: Table) -> int:
@@ -19,7 +48,7 @@ def add_table(bullet: Client, table: Table) -> int:
         basePosition=np.subtract(table.position, [0, 0, half[2]]),
     )
     bullet.changeDynamics(number, -1, lateralFriction=0.5)
-    bullet.changeVisualShape(number, -1, rgbaColor=(0.85, 0.8, 0.72, 1))
+    bullet.changeVisualShape(number, -1, rgbaColor=(*TABLE_COLOUR, 1))
     return number
 
 

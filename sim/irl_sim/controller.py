@@ -4,11 +4,12 @@ import numpy as np
 
 from irl_sim.kinematics import cross, joint_rates, turn_between
 from irl_sim.robot import Robot
+from irl_sim.starts import postures
 from irl_sim.state import CONTROL_PERIOD
 from irl_sim.task import Task
 
 LOCK_GAIN = 4.0  # 1/s, pulls locked axes back
-POSTURE_GAIN = 0.5  # 1/s, pulls spare joints towards home
+POSTURE_GAIN = 0.5  # 1/s, pulls spare joints towards home, or to how a motion was shown
 JOINT_LEAD = 0.2  # rad that a joint's target may run ahead of it
 # Joint space is curved, so a step comes out slightly longer than the Jacobian says.
 SPEED_MARGIN = 0.97
@@ -39,39 +40,52 @@ class Controller:
         self._lower, self._upper = robot.per_joint("lower"), robot.per_joint("upper")
         self._velocity = robot.per_joint("velocity")
         self._acceleration = robot.per_joint("acceleration")
-        self._home = robot.per_joint("home")
+        self._postures = postures(task, robot)
         self._workspace = task.in_base_frame(task.tool.workspace)
         self._locked_position = task.in_base_frame(task.tool.start).mean(0)
-        self._locked_rotation = self._chain.pose(self._home)[1]
+        self._locked_rotation = self._chain.pose(robot.per_joint("home"))[1]
         self.reset(joints)
 
     def reset(self, joints: np.ndarray) -> None:
         """Start at rest from measured joints, (..., J)."""
-        self.joints = np.array(joints, dtype=float)
-        self.position = self._chain.pose(self.joints)[0]
+        self.move_to(joints)
         self._rates = np.zeros_like(self.joints)
 
-    def step(self, twist: np.ndarray, measured: np.ndarray) -> np.ndarray:
+    def move_to(self, joints: np.ndarray) -> None:
+        """Go on from other joints, at the same speed."""
+        self.joints = np.array(joints, dtype=float)
+        self.position, self._rotation, self.jacobian = self._chain.pose_and_jacobian(self.joints)
+        self._reached = self.position
+
+    def step(
+        self, twist: np.ndarray, measured: np.ndarray, tool: np.ndarray | None = None
+    ) -> np.ndarray:
         """Joint targets for one control period from now.
 
         `twist` is (..., 6) in m/s and rad/s in the base frame; `measured` holds the arm's joints.
+        `tool` is the tool's position there, if the caller has it already.
         """
         if not (np.isfinite(twist).all() and np.isfinite(measured).all()):
             raise ValueError("the controller takes only finite twists and joint positions")
-        position, rotation, jacobian = self._chain.pose_and_jacobian(self.joints)
+        position, rotation, jacobian = self._reached, self._rotation, self.jacobian
         current = (jacobian[..., :3, :] @ self._rates[..., None])[..., 0]
-        linear = self._linear(twist[..., :3], current, self._chain.pose(measured)[0])
+        tool = self._chain.pose(measured)[0] if tool is None else tool
+        linear = self._linear(twist[..., :3], current, tool)
         # What the last step missed is made up now, or sliding along a wall would creep through it.
         linear = linear + (self.position - position) / CONTROL_PERIOD
         linear = shorten(linear, self._tool.speed * SPEED_MARGIN)
         wanted = np.concatenate([linear, self._angular(twist[..., 3:], rotation)], -1)
         # Spare joints move only with the tool, so that a zero twist is a standstill.
         pace = np.abs(linear).max(-1, keepdims=True) / self._tool.speed
-        posture = POSTURE_GAIN * pace * (self._home - self.joints)
+        turning = np.abs(wanted * self._free)[..., 3:].max(-1, keepdims=True)
+        pace = np.maximum(pace, turning / self._tool.turn_speed)
+        nearest = np.square(self._postures - self.joints[..., None, :]).sum(-1).argmin(-1)
+        posture = POSTURE_GAIN * pace * (self._postures[nearest] - self.joints)
         self._rates = self._limited(joint_rates(jacobian, wanted, posture), measured)
         step = self._rates * CONTROL_PERIOD
         self.joints = self.joints + step
         self.position = position + (jacobian[..., :3, :] @ step[..., None])[..., 0]
+        self._reached, self._rotation, self.jacobian = self._chain.pose_and_jacobian(self.joints)
         return self.joints
 
     def misalignment(self, joints: np.ndarray) -> tuple[float, float]:

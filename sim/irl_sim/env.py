@@ -5,6 +5,7 @@ limit, and the last step's `info["is_success"]` holds the task's success test.
 """
 
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, ClassVar
 
@@ -23,6 +24,7 @@ from irl_sim.starts import draw_start
 from irl_sim.state import STEP, TICKS_PER_STEP, Reading, State
 from irl_sim.success import succeeded
 from irl_sim.task import Task, load_task
+from irl_sim.variation import Variation
 from irl_sim.world import PHYSICS_RATE, World
 
 OBSERVATION_BOUND = 50.0
@@ -32,8 +34,9 @@ class ArmVectorEnv(VectorEnv):
     """Several worlds in step, which share one pass through the controller and the observer.
 
     `reset` takes the options `starts` (one `Reading` for each world in use, which may be fewer than
-    `num_envs`) and `steps` (an episode length other than the task's). `states` holds the episode so
-    far, and `impact` the largest force with which each arm has hit the table or a fixture.
+    `num_envs`), `steps` (an episode length other than the task's) and `variation` (from 0 for the
+    ideal arm to 1). `states` holds the true episode so far, and `impact` the largest force with
+    which each arm has hit the table or a fixture.
     """
 
     metadata: dict[str, Any] = {  # noqa: RUF012
@@ -77,11 +80,16 @@ class ArmVectorEnv(VectorEnv):
         self._steps = options.get("steps", round(self.task.time_limit / STEP))
         self._worlds = self._all_worlds[: len(starts)]
         self._is_open = self.robot.gripper.is_open(np.array([start.opening for start in starts]))
-        for world, start in zip(self._worlds, starts, strict=True):
+        varied = self._varied = Variation.draw(
+            self.np_random, len(starts), options.get("variation", 0)
+        )
+        for index, (world, start) in enumerate(zip(self._worlds, starts, strict=True)):
+            world.vary(varied.mass[index], varied.friction[index], varied.gripper_speed[index])
             world.reset(start)
         self.states = [self._perception.update(World.read(self._worlds))]
         self.impact = np.zeros(len(starts))
         self._controller.reset(self.states[0].joints)
+        self._sent, self._grip_in = [self.states[0].joints] * 3, np.full(len(starts), -1)
         return self._observe(), {}
 
     def step(
@@ -99,6 +107,17 @@ class ArmVectorEnv(VectorEnv):
         count = len(observation)
         return observation, np.zeros(count), np.zeros(count, bool), np.full(count, ended), info
 
+    def push(self, offset: np.ndarray) -> None:
+        """Move each tool at once by `offset` (m), as a shove would."""
+        state, chain = self.states[-1], self.robot.chain
+        joints = chain.solve(
+            state.tool + offset, state.tool_rotation, state.joints, self.robot.joint_limits
+        )
+        for index, world in enumerate(self._worlds):
+            world.pose(joints[index])
+        self._controller.move_to(joints)
+        self._sent = [joints] * len(self._sent)
+
     def render(self) -> tuple[np.ndarray, ...]:  # type: ignore[override]
         return tuple(world.render() for world in self._worlds)
 
@@ -108,20 +127,27 @@ class ArmVectorEnv(VectorEnv):
 
     def _advance(self, actions: np.ndarray) -> None:
         twist, is_open = self._actions.decode(actions, self.states[-1], self._is_open)
-        for index in np.flatnonzero(is_open != self._is_open):
-            self._worlds[index].grip(is_open[index] * self.robot.gripper.width)
+        self._grip_in = np.where(
+            is_open != self._is_open, self._varied.gripper_delay, self._grip_in
+        )
         self._is_open = is_open
         for _ in range(TICKS_PER_STEP):
+            for index in np.flatnonzero(self._grip_in == 0):
+                self._worlds[index].grip(is_open[index] * self.robot.gripper.width)
+            self._grip_in -= 1
             measured = np.array([world.joints for world in self._worlds])
-            targets = self._controller.step(twist, measured).tolist()
+            self._sent = [*self._sent[1:], self._controller.step(twist, measured)]
+            targets = self._varied.followed(self._sent, measured).tolist()
             for world, target in zip(self._worlds, targets, strict=True):
                 world.step(target)
         self.impact = np.maximum(self.impact, [world.impact() for world in self._worlds])
         self.states.append(self._perception.update(World.read(self._worlds), self.states[-1]))
 
     def _observe(self) -> np.ndarray:
+        state, spread = self.states[-1], self._varied.pose_noise[:, None, None]
+        seen = replace(state, positions=self.np_random.normal(state.positions, spread))
         # An object knocked off the table falls for ever.
-        return self._observer(self.states[-1]).clip(-OBSERVATION_BOUND, OBSERVATION_BOUND)
+        return self._observer(seen).clip(-OBSERVATION_BOUND, OBSERVATION_BOUND)
 
 
 class ArmEnv(gymnasium.Env[np.ndarray, np.ndarray]):
@@ -151,6 +177,7 @@ class ArmEnv(gymnasium.Env[np.ndarray, np.ndarray]):
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[np.ndarray, dict[str, Any]]:
         super().reset(seed=seed)
+        self._batch.np_random = self.np_random
         options = dict(options or {})
         start = options.pop("start", None)
         if start is None:
@@ -161,6 +188,9 @@ class ArmEnv(gymnasium.Env[np.ndarray, np.ndarray]):
         observation, _, _, ended, info = self._batch.step(np.asarray(action)[None])
         info = {"is_success": bool(info["is_success"][0])} if ended[0] else {}
         return observation[0], 0.0, False, bool(ended[0]), info
+
+    def push(self, offset: np.ndarray) -> None:
+        self._batch.push(offset)
 
     def render(self) -> np.ndarray | None:  # type: ignore[override]
         return self._batch.render()[0] if self.render_mode else None

@@ -7,6 +7,7 @@ from pydantic import (
     AfterValidator,
     BaseModel,
     ConfigDict,
+    StringConstraints,
     ValidationError,
     ValidationInfo,
     model_validator,
@@ -46,20 +47,25 @@ def beside_file(path: Path, info: ValidationInfo) -> Path:
 
 
 FileBeside = Annotated[Path, AfterValidator(beside_file)]
+RosName = Annotated[
+    str, StringConstraints(pattern=r"^/?[A-Za-z_][A-Za-z0-9_]*(/[A-Za-z_][A-Za-z0-9_]*)*$")
+]
 
 
-def built_in(kind: str) -> list[str]:
-    """Names of the shipped files of a kind, "task" or "robot"."""
-    return sorted(path.stem for path in (PACKAGE / f"{kind}s").glob("*.yaml"))
+def built_in(kind: str, package: Path = PACKAGE) -> list[str]:
+    """Names of the shipped files of a kind, such as "task"."""
+    return sorted(path.stem for path in (package / f"{kind}s").glob("*.yaml"))
 
 
-def locate(kind: str, name: str | Path) -> Path:
+def locate(kind: str, name: str | Path, package: Path = PACKAGE) -> Path:
     """The file meant by a built-in name or a path."""
-    if str(name) in built_in(kind):
-        return PACKAGE / f"{kind}s" / f"{name}.yaml"
+    if str(name) in built_in(kind, package):
+        return package / f"{kind}s" / f"{name}.yaml"
     path = Path(name).expanduser()
     if not path.is_file():
-        raise IrlError(f"{unknown(kind, str(name), built_in(kind))}, or give a YAML file's path")
+        raise IrlError(
+            f"{unknown(kind, str(name), built_in(kind, package))}, or give a YAML file's path"
+        )
     return path
 
 

@@ -1,11 +1,11 @@
 """Tool pose and Jacobian of a serial chain, for any number of configurations at once."""
 
-from pathlib import Path
-from xml.etree import ElementTree
+from functools import reduce
+from xml.etree.ElementTree import Element
 
 import numpy as np
-from scipy.spatial.transform import Rotation
 
+from irl_sim import urdf
 from irl_sim.errors import unknown
 
 NEXT, LAST = np.array([1, 2, 0]), np.array([2, 0, 1])
@@ -23,6 +23,11 @@ def turn_between(start: np.ndarray, end: np.ndarray) -> np.ndarray:
     return (turn[..., LAST, NEXT] - turn[..., NEXT, LAST]) / 2
 
 
+def angle_between(a: np.ndarray, b: np.ndarray) -> np.ndarray:
+    """Of two rotation matrices, in radians."""
+    return np.arccos((((a * b).sum((-1, -2)) - 1) / 2).clip(-1, 1))
+
+
 def joint_rates(jacobian: np.ndarray, twist: np.ndarray, preferred: np.ndarray) -> np.ndarray:
     """The joint rates nearest to `preferred` that give `twist`: q̇ = p + Jᵀ(JJᵀ + λI)⁻¹(v − Jp)."""
     transposed = jacobian.swapaxes(-1, -2)
@@ -32,23 +37,30 @@ def joint_rates(jacobian: np.ndarray, twist: np.ndarray, preferred: np.ndarray) 
 
 
 class Chain:
-    """The joints of a URDF from `base` to `tip`, with the tool `reach` further along z.
+    """The joints of a URDF up to `tip`, with the tool point at `offset` in that link.
 
-    Results are in the frame of `base`.
+    Results are in the frame of `base`, which is any link that no joint moves. `root` is the pose
+    of the URDF's root link there.
     """
 
-    def __init__(self, urdf: Path, base: str, tip: str, reach: float) -> None:
+    def __init__(self, model: Element, base: str, tip: str, offset: np.ndarray) -> None:
+        links = [link.attrib["name"] for link in model.findall("link")]
+        for link in (base, tip):
+            if link not in links:
+                raise ValueError(unknown("link", link, links))
+        if any(map(urdf.moves, urdf.joints_above(model, base))):
+            raise ValueError(f"base_frame '{base}' must be a link that no joint moves")
+        if not any(map(urdf.moves, urdf.joints_above(model, tip))):
+            raise ValueError(f"no joint moves the tool_link '{tip}'")
+        placed = reduce(np.matmul, map(urdf.origin, urdf.joints_above(model, base)), np.eye(4))
+        self.root = origin = np.linalg.inv(placed)
         self.names: list[str] = []
         terms, axes, sliding = [], [], []
-        origin = np.eye(4)
-        for joint in _path(urdf, base, tip):
-            step = np.eye(4)
-            step[:3, :3] = Rotation.from_euler("xyz", _vector(joint, "origin", "rpy")).as_matrix()
-            step[:3, 3] = _vector(joint, "origin", "xyz")
-            origin = origin @ step
-            if joint.get("type") == "fixed":
+        for joint in urdf.joints_above(model, tip):
+            origin = origin @ urdf.origin(joint)
+            if not urdf.moves(joint):
                 continue
-            axis = _vector(joint, "axis", "xyz", default="1 0 0")
+            axis = urdf.vector(joint, "axis", "xyz", default="1 0 0")
             axis /= np.linalg.norm(axis)
             sliding.append(joint.get("type") == "prismatic")
             generator = np.zeros((4, 4))
@@ -65,7 +77,7 @@ class Chain:
         self._axes = np.array(axes)[..., None]
         self._sliding = np.array(sliding)
         self._tip = origin
-        self._tip[:3, 3] += reach * origin[:3, 2]
+        self._tip[:3, 3] += origin[:3, :3] @ offset
 
     def pose(self, joints: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Tool position (..., 3) and rotation matrix (..., 3, 3)."""
@@ -94,6 +106,10 @@ class Chain:
             joints = np.clip(joints + np.clip(step, -0.3, 0.3), *limits)
         return joints
 
+    def joint_positions(self, joints: np.ndarray) -> np.ndarray:
+        """Where each joint is, (..., J, 3)."""
+        return self._frames(joints)[..., :3, 3]
+
     def _frames(self, joints: np.ndarray) -> np.ndarray:
         sine = np.where(self._sliding, joints, np.sin(joints))[..., None, None]
         versine = 1 - np.cos(joints)[..., None, None]
@@ -101,34 +117,3 @@ class Chain:
         for index in range(1, len(self.names)):
             frames[..., index, :, :] = frames[..., index - 1, :, :] @ frames[..., index, :, :]
         return frames
-
-
-def _path(urdf: Path, base: str, tip: str) -> list[ElementTree.Element]:
-    try:
-        model = ElementTree.parse(urdf).getroot()
-    except (OSError, ElementTree.ParseError) as error:
-        raise ValueError(f"cannot read the URDF {urdf}: {error}") from None
-    links = [link.attrib["name"] for link in model.findall("link")]
-    for link in (base, tip):
-        if link not in links:
-            raise ValueError(unknown("link", link, links))
-    above = {joint.findall("child")[0].get("link"): joint for joint in model.findall("joint")}
-    path, link = [], tip
-    while link != base:
-        if link not in above:
-            raise ValueError(f"{urdf} has no chain of joints from '{base}' to '{tip}'")
-        path.append(above.pop(link))
-        link = path[-1].findall("parent")[0].attrib["link"]
-    while (joint := above.pop(link, None)) is not None:
-        if _vector(joint, "origin", "xyz").any() or _vector(joint, "origin", "rpy").any():
-            raise ValueError(
-                f"base_frame '{base}' must be the URDF's root link, or at the same place"
-            )
-        link = joint.findall("parent")[0].attrib["link"]
-    return path[::-1]
-
-
-def _vector(joint: ElementTree.Element, tag: str, key: str, default: str = "0 0 0") -> np.ndarray:
-    element = joint.find(tag)
-    text = default if element is None else element.get(key, default)
-    return np.array(text.split(), dtype=float)

@@ -1,20 +1,24 @@
-"""The vector that a policy sees, and the way back from it to named quantities.
+"""The vector that a policy sees.
 
 Positions are relative, apart from height, so what is shown in one place holds all over the table.
 """
 
-from dataclasses import dataclass
 from itertools import combinations
 
 import numpy as np
 
-from irl_sim.errors import unknown
+from irl_sim.kinematics import turn_between
+from irl_sim.path import LEVER, ToolPath
 from irl_sim.robot import Robot
 from irl_sim.state import State
-from irl_sim.task import TOOL, Task
+from irl_sim.task import AXES, ROLES, TOOL, Task
 
 # Each offset is given twice: in these units (m) to steer by, and squashed at this scale to aim by.
 COARSE, FINE = 0.2, 0.03
+PLACED = 0.012  # m of play in height within which a load stands on its base
+
+# The name of a group of columns to its values (..., n) and their n labels.
+Parts = dict[str, tuple[np.ndarray, list[str]]]
 
 
 class Observer:
@@ -22,107 +26,107 @@ class Observer:
 
     def __init__(self, task: Task, robot: Robot) -> None:
         self.task, self.robot = task, robot
-        self._pairs = np.array(list(combinations(range(len(task.objects) + 1), 2))).T
-        self._movable = np.flatnonzero(task.movable)
-        self._turns = task.tool.free[3:].any()
-        names = [TOOL, *task.objects]
-        between = [f"from {names[a]} to {names[b]}" for a, b in self._pairs.T]
-        offsets = [f"{axis} offset {pair}" for pair in between for axis in "xyz"]
-        parts = {
-            "offsets": offsets,
-            "fine_offsets": offsets,
-            "closeness": [f"distance {pair}" for pair in between] * 2,
-            "height": ["tool's height"],
-            "velocity": [f"tool's velocity along {axis}" for axis in "xyz"],
-            "opening": ["gripper's opening"],
-            "opening_rate": ["fingers' velocity"],
-            "held": [f"grasp of {task.names[k]}" for k in self._movable],
-            "turning": (["tool's turning"] * 3 + ["tool's orientation"] * 6) if self._turns else [],
-        }
+        self._sizes = task.sizes
+        self._graspable = np.flatnonzero(task.movable | bool(task.moves))
+        self._limits = np.repeat([robot.tool.speed, robot.tool.turn_speed], 3)
+        count, names = len(task.objects), [TOOL, *task.objects]
+        pairs = list(combinations(range(count + 1), 2))
+        self._detailed: slice | np.ndarray = slice(None)
+        if task.moves:
+            # Objects are seen by their part in the move at hand, so one move teaches the next.
+            cast = [[task.names.index(n) for n in move.roles.values()] for move in task.moves]
+            self.orders = np.array([[*two, *np.setdiff1d(range(count), two)] for two in cast])
+            names = [TOOL, *ROLES, *["another object"] * (count - 2)]
+            pairs, self._detailed = [*pairs[:count], (1, 2)], np.array([0, 1, count])
+        self._pairs = np.array(pairs, int).reshape(-1, 2).T
+        between = np.array([f"from {names[a]} to {names[b]}" for a, b in pairs], str)
+        self._distances = [f"distance {pair}" for pair in between[self._detailed]]
+        self._offsets, self._fine_offsets = (
+            [f"{axis} offset {pair}" for pair in some for axis in "xyz"]
+            for some in (between, between[self._detailed])
+        )
+        self._grasps = [f"grasp of {names[k + 1]}" for k in self._graspable]
+
         self.labels: list[str] = []
         self.columns: dict[str, slice] = {}
-        for key, labels in parts.items():
+        for key, (_, labels) in self._parts(State.blank(len(robot.joints), count)).items():
             self.columns[key] = slice(len(self.labels), len(self.labels) + len(labels))
             self.labels += labels
         self.size = len(self.labels)
 
     def __call__(self, state: State) -> np.ndarray:
-        batch, gripper = state.tool.shape[:-1], self.robot.gripper
-        points = np.concatenate([state.tool[..., None, :], state.positions], -2)
-        offsets = points[..., self._pairs[1], :] - points[..., self._pairs[0], :]
-        distances = np.linalg.norm(offsets, axis=-1)
-        offsets = offsets.reshape(*batch, -1)
-        parts = [
-            offsets / COARSE,
-            np.tanh(offsets / FINE),
-            2 * np.exp(-distances / COARSE),
-            2 * np.exp(-distances / FINE),
-            (state.tool[..., 2:] - self.task.table_height) / COARSE,
-            state.velocity[..., :3] / self.robot.tool.speed,
-            np.asarray(state.opening)[..., None] / gripper.width,
-            np.asarray(state.opening_rate)[..., None].clip(-gripper.speed, gripper.speed)
-            / gripper.speed,
-            state.held[..., self._movable],
-        ]
-        if self._turns:
-            parts.append(state.velocity[..., 3:] / self.robot.tool.turn_speed)
-            parts.append(state.tool_rotation[..., :2].reshape(*batch, 6))
+        parts = [values for values, _ in self._parts(state).values()]
         return np.concatenate(parts, -1, dtype=np.float32)
 
+    def _parts(self, state: State) -> Parts:
+        if self.task.path:
+            return self._along(self.task.path, state)
+        batch, gripper = state.tool.shape[:-1], self.robot.gripper
+        positions, held, staged = state.positions, state.held, {}
+        if self.task.moves:
+            move = self._move(state)
+            positions = np.take_along_axis(positions, self.orders[move][..., None], -2)
+            held = np.take_along_axis(held, self.orders[move], -1)
+            staged = {"move": (move[..., None], ["number of the move"])}
+        every = np.concatenate([state.tool[..., None, :], positions], -2)
+        offsets = every[..., self._pairs[1], :] - every[..., self._pairs[0], :]
+        detailed = offsets[..., self._detailed, :]
+        distances = np.linalg.norm(detailed, axis=-1)
+        closeness = [2 * np.exp(-distances / COARSE), 2 * np.exp(-distances / FINE)]
+        rate = np.asarray(state.opening_rate)[..., None].clip(-gripper.speed, gripper.speed)
+        parts: Parts = {
+            "offsets": (offsets.reshape(*batch, -1) / COARSE, self._offsets),
+            "fine_offsets": (np.tanh(detailed.reshape(*batch, -1) / FINE), self._fine_offsets),
+            "closeness": (np.concatenate(closeness, -1), self._distances * 2),
+            "height": ((state.tool[..., 2:] - self.task.table_height) / COARSE, ["tool's height"]),
+            "velocity": self._velocity(state),
+            "opening": (
+                np.asarray(state.opening)[..., None] / gripper.width,
+                ["gripper's opening"],
+            ),
+            "opening_rate": (rate / gripper.speed, ["fingers' velocity"]),
+            "held": (held[..., self._graspable], self._grasps),
+        }
+        if self.task.tool.free[3:].any():
+            parts["turning"] = self._turning(state)
+            orientation = state.tool_rotation[..., :2].reshape(*batch, 6)
+            parts["orientation"] = orientation, ["tool's orientation"] * 6
+        return parts | staged
 
-@dataclass(frozen=True)
-class Scene:
-    """A batch of observations and actions by name, for features to read.
+    def _move(self, state: State) -> np.ndarray:
+        """The first move whose load has not been left on its base, or else the last."""
+        loads, bases = self.orders[:-1, :2].T
+        offsets = state.positions[..., loads, :] - state.positions[..., bases, :]
+        over = (np.abs(offsets[..., :2]) < self._sizes[bases, :2] / 2).all(-1)
+        gap = offsets[..., 2] - (self._sizes[loads, 2] + self._sizes[bases, 2]) / 2
+        done = over & (np.abs(gap) < PLACED) & ~state.held[..., loads]
+        return np.asarray(done.cumprod(-1).sum(-1))
 
-    SI units, along the axes of the robot's base frame. A name is an object's or "tool".
-    """
+    def _along(self, path: ToolPath, state: State) -> Parts:
+        """The fingers are seen only as open or not: in the simulator they close on nothing."""
+        progress = np.asarray(state.progress)
+        turn = turn_between(state.tool_rotation, path.rotations[progress])
+        error = np.concatenate([path.positions[progress] - state.tool, LEVER * turn], -1)
+        errors = [f"{axis} offset from the path" for axis in AXES]
+        distance = np.linalg.norm(error, axis=-1, keepdims=True)
+        is_open = self.robot.gripper.was_told_to_open(state.opening, state.opening_rate)
+        return {
+            "error": (error / COARSE, errors),
+            "fine_error": (np.tanh(error / FINE), errors),
+            "closeness": (2 * np.exp(-distance / [COARSE, FINE]), ["distance from the path"] * 2),
+            "course": (path.twists[progress] / self._limits, [f"path's {axis}" for axis in AXES]),
+            "velocity": self._velocity(state),
+            "turning": self._turning(state),
+            "gripper": (
+                np.stack([is_open, path.is_open[progress]], -1),
+                ["gripper's state", "path's gripper"],
+            ),
+            "progress": (progress[..., None] / (len(path) - 1), ["progress along the path"]),
+        }
 
-    observer: Observer
-    observation: np.ndarray
-    action: np.ndarray
+    def _velocity(self, state: State) -> tuple[np.ndarray, list[str]]:
+        labels = [f"tool's velocity along {axis}" for axis in "xyz"]
+        return state.velocity[..., :3] / self._limits[:3], labels
 
-    def offset(self, a: str, b: str) -> np.ndarray:
-        """From the centre of a to the centre of b, (N, 3)."""
-        return self._from_tool(b) - self._from_tool(a)
-
-    def distance(self, a: str, b: str) -> np.ndarray:
-        return np.linalg.norm(self.offset(a, b), axis=-1)
-
-    def height(self, name: str) -> np.ndarray:
-        """Of its centre above the table."""
-        return self._part("height")[..., 0] * COARSE + self._from_tool(name)[..., 2]
-
-    def size(self, name: str) -> np.ndarray:
-        """Its bounding box, (3,); zero for the tool and for points."""
-        return np.zeros(3) if name == TOOL else np.array(self.observer.task.objects[name].extent)
-
-    def held(self, name: str) -> np.ndarray:
-        """1 where the fingers have stopped on the object, else 0."""
-        movable = [key for key, body in self.observer.task.objects.items() if body.movable]
-        if name not in movable:
-            raise ValueError(
-                f"'{name}' cannot be held; choose from: {', '.join(movable) or 'none'}"
-            )
-        return self._part("held")[..., movable.index(name)]
-
-    @property
-    def velocity(self) -> np.ndarray:
-        """The tool's, (N, 3)."""
-        return self._part("velocity") * self.observer.robot.tool.speed
-
-    @property
-    def opening(self) -> np.ndarray:
-        """The gap between the fingers."""
-        return self._part("opening")[..., 0] * self.observer.robot.gripper.width
-
-    def _part(self, key: str) -> np.ndarray:
-        return self.observation[..., self.observer.columns[key]]
-
-    def _from_tool(self, name: str) -> np.ndarray:
-        if name == TOOL:
-            return np.zeros((*self.observation.shape[:-1], 3), np.float32)
-        names = self.observer.task.names
-        if name not in names:
-            raise ValueError(unknown("object", name, [TOOL, *names]))
-        first = 3 * names.index(name)
-        return self._part("offsets")[..., first : first + 3] * COARSE
+    def _turning(self, state: State) -> tuple[np.ndarray, list[str]]:
+        return state.velocity[..., 3:] / self._limits[3:], ["tool's turning"] * 3

@@ -5,14 +5,13 @@ from collections.abc import Collection
 import numpy as np
 
 from irl_sim.kinematics import turn_between
-from irl_sim.robot import OPEN, Robot
+from irl_sim.robot import OPEN, STOPPED, Robot
 from irl_sim.state import STEP, Reading, State
 from irl_sim.task import Task
 
 # How far outside an object the tool point may be in a grasp (m). Fingertips reach past that point,
 # and typed-in placements are a little off.
 GRASP_MARGIN = 0.02
-STOPPED = 0.2  # share of the gripper's speed below which its fingers count as still
 
 
 class Perception:
@@ -23,6 +22,7 @@ class Perception:
         """`untracked` replaces what the task file says."""
         self._chain, self._gripper = robot.chain, robot.gripper
         self._sizes, self._movable, self._table = task.sizes, task.movable, task.table_height
+        self._path = task.path
         unseen = task.untracked if untracked is None else untracked
         self._followed = [
             k for k, name in enumerate(task.names) if task.movable[k] and name in unseen
@@ -50,9 +50,15 @@ class Perception:
                 held, np.linalg.norm(positions - tool[..., None, :], axis=-1), np.inf
             )
             held &= distance == distance.min(-1, keepdims=True)
+        if not self._path:
+            progress = np.zeros(tool.shape[:-1], int)
+        elif previous is None:
+            progress = self._path.join(tool, rotation)
+        else:
+            progress = self._path.advance(previous.progress, tool, rotation)
         return State(
             reading.joints, reading.opening, positions, rotations,
-            tool, rotation, velocity, rate, held,
+            tool, rotation, velocity, rate, held, progress,
         )  # fmt: skip
 
     def episode(self, readings: Reading, period: float = STEP) -> State:

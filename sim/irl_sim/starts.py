@@ -2,17 +2,22 @@
 
 from dataclasses import replace
 from enum import IntEnum
+from functools import lru_cache
 from itertools import combinations
 
 import numpy as np
 from scipy.spatial.transform import Rotation
 
 from irl_sim.errors import IrlError
+from irl_sim.kinematics import Chain
+from irl_sim.path import KEEPING_UP, LEVER, ToolPath, pose_points
 from irl_sim.robot import Robot
 from irl_sim.state import Reading, State
 from irl_sim.task import Task
 
 ATTEMPTS = 1000
+START_TURN = np.radians(4)  # about each axis: the spread of a motion's starts
+MOST_PUSH = 0.05  # m along each axis, and as much in turning
 
 
 class Purpose(IntEnum):
@@ -35,6 +40,10 @@ def seeded_starts(
 def draw_start(task: Task, robot: Robot, random: np.random.Generator) -> Reading:
     """The tool and the objects anywhere in their start regions, no two solids overlapping."""
     joints = _draw_joints(task, robot, random)
+    opening = 0.0 if task.tool.gripper == "closed" else robot.gripper.width
+    if not task.objects:
+        opening *= task.path.is_open[0] if task.path else 1
+        return Reading(joints, np.array(opening), np.empty((0, 3)), np.empty((0, 3, 3)))
     bodies = task.objects.values()
     regions = np.stack([task.in_base_frame(body.start) for body in bodies], axis=1)
     yaws = random.uniform(*np.radians([body.start.yaw for body in bodies]).T)
@@ -48,7 +57,6 @@ def draw_start(task: Task, robot: Robot, random: np.random.Generator) -> Reading
             (np.abs(positions[a] - positions[b]) > halves[a] + halves[b] - 1e-9).any()
             for a, b in combinations(solids, 2)
         ):
-            opening = 0.0 if task.tool.gripper == "closed" else robot.gripper.width
             return Reading(joints, np.array(opening), positions, rotations)
     raise IrlError(f"the objects of {task.name} always overlap; move their start regions apart")
 
@@ -70,6 +78,15 @@ def with_places_of(task: Task, start: Reading, other: Reading) -> Reading:
     """`start`, with the points (such as goals) where they are in `other`."""
     is_point = ~task.sizes.any(-1, keepdims=True)
     return replace(start, positions=np.where(is_point, other.positions, start.positions))
+
+
+def after_moves(task: Task, start: Reading, count: int) -> Reading:
+    """`start`, with the task's first `count` moves made."""
+    positions = start.positions.copy()
+    for move in task.moves[:count]:
+        load, base = task.names.index(move.load), task.names.index(move.base)
+        positions[load] = positions[base] + [0, 0, task.sizes[[load, base], 2].mean()]
+    return replace(start, positions=positions)
 
 
 def under_way(task: Task, robot: Robot, start: Reading, random: np.random.Generator) -> Reading:
@@ -99,20 +116,70 @@ def under_way(task: Task, robot: Robot, start: Reading, random: np.random.Genera
     return start
 
 
+def off_path(task: Task, robot: Robot, start: Reading, random: np.random.Generator) -> Reading:
+    """`start`, with the tool anywhere along a motion's path, and pushed away from it."""
+    assert task.path
+    path, step = task.path, random.integers(len(task.path))
+    push = random.normal(0, random.uniform(0, MOST_PUSH), 6) * task.tool.free
+    tool = (path.positions[step] + push[:3]).clip(*task.in_base_frame(task.tool.workspace))
+    rotation = Rotation.from_rotvec(push[3:] / LEVER).as_matrix() @ path.rotations[step]
+    joints = robot.chain.solve(tool, rotation, postures(task, robot)[step], robot.joint_limits)
+    return replace(start, joints=joints, opening=np.array(path.is_open[step] * robot.gripper.width))
+
+
+def home_pose(task: Task, robot: Robot) -> np.ndarray:
+    """Joints for an episode's start: the profile's home if the task may start there."""
+    home, region = postures(task, robot)[0], task.in_base_frame(task.tool.start)
+    tool = robot.chain.pose(home)[0]
+    inside = np.where(task.tool.free[:3], tool.clip(*region), region.mean(0))
+    if task.path or np.allclose(tool, inside):
+        return home
+    return _upright_at(robot, region.mean(0))
+
+
+def postures(task: Task, robot: Robot) -> np.ndarray:
+    """How the arm is to stand, (N, J): at home, or at each step of a motion's path."""
+    path, home = task.path, robot.per_joint("home")
+    if not path:
+        return home[None]
+    if list(path.joints) == list(robot.joints):
+        return np.column_stack(list(path.joints.values()))
+    return _postures_of_another(
+        path, robot.chain, tuple(home), tuple(map(tuple, robot.joint_limits))
+    )
+
+
+@lru_cache(1)
+def _postures_of_another(
+    path: ToolPath, chain: Chain, home: tuple[float, ...], limits: tuple[tuple[float, ...], ...]
+) -> np.ndarray:
+    """Each is solved from the one before, so that they join up."""
+    solved = [chain.solve(path.positions[0], path.rotations[0], np.array(home), np.array(limits))]
+    for position, rotation in zip(path.positions, path.rotations, strict=True):
+        solved.append(chain.solve(position, rotation, solved[-1], np.array(limits)))
+    reached = pose_points(*chain.pose(np.array(solved[1:])))
+    if np.linalg.norm(reached - path.points, axis=-1).max() > KEEPING_UP / 2:
+        raise IrlError("this robot cannot reach all of the motion's path")
+    return np.array(solved[1:])
+
+
 def _draw_joints(task: Task, robot: Robot, random: np.random.Generator) -> np.ndarray:
     """For a point of the tool's start region that this robot can reach."""
     region = task.in_base_frame(task.tool.start)
+    guess = postures(task, robot)[0]
     for _ in range(ATTEMPTS // 10):
         tool = np.where(task.tool.free[:3], random.uniform(*region), region.mean(0))
-        joints = _upright_at(robot, tool)
+        wanted = robot.chain.pose(guess)[1]
+        if task.path:
+            turn = random.normal(0, START_TURN, 3) * task.tool.free[3:]
+            wanted = Rotation.from_rotvec(turn).as_matrix() @ task.path.rotations[0]
+        joints = robot.chain.solve(tool, wanted, guess, robot.joint_limits)
         position, rotation = robot.chain.pose(joints)
-        home = robot.chain.pose(robot.per_joint("home"))[1]
-        if np.allclose(position, tool, atol=1e-3) and np.allclose(rotation, home, atol=1e-3):
+        if np.allclose(position, tool, atol=1e-3) and np.allclose(rotation, wanted, atol=1e-3):
             return joints
     raise IrlError(f"{robot.name} cannot reach the region tool.start of {task.name}")
 
 
 def _upright_at(robot: Robot, tool: np.ndarray) -> np.ndarray:
     home = robot.per_joint("home")
-    limits = np.array([robot.per_joint("lower"), robot.per_joint("upper")])
-    return robot.chain.solve(tool, robot.chain.pose(home)[1], home, limits)
+    return robot.chain.solve(tool, robot.chain.pose(home)[1], home, robot.joint_limits)

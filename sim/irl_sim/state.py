@@ -49,3 +49,13 @@ class State(Reading):
     velocity: np.ndarray  # (..., 6), the tool's: linear, then angular
     opening_rate: np.ndarray  # (...)
     held: np.ndarray  # (..., K), whether the fingers have stopped on each object
+    progress: np.ndarray  # (...), steps along the task's path, if it has one
+
+    @classmethod
+    def blank(cls, joints: int, objects: int) -> "State":
+        """All zeros, to take shapes from."""
+        zero, turns = np.zeros(()), np.zeros((objects, 3, 3))
+        return cls(
+            np.zeros(joints), zero, turns[..., 0], turns,
+            np.zeros(3), np.eye(3), np.zeros(6), zero, np.zeros(objects, bool), zero.astype(int),
+        )  # fmt: skip

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from irl_sim.calls import Call
+from irl_sim.kinematics import angle_between
 from irl_sim.state import State
 
 if TYPE_CHECKING:
@@ -71,8 +72,20 @@ def closed(story: Story) -> np.ndarray:
     return np.asarray(story.states.opening.max(0) < 0.01 * story.slack)
 
 
+def ends_as_shown(story: Story, within: float, degrees: float) -> np.ndarray:
+    """At the end, the tool has followed a motion's path and is this close to its last pose."""
+    path, last = story.task.path, story.states[-1]
+    if not path:
+        return np.zeros(last.tool.shape[:-1], bool)
+    distance = np.linalg.norm(last.tool - path.positions[-1], axis=-1)
+    angle = angle_between(last.tool_rotation, path.rotations[-1])
+    close = (distance <= within * story.slack) & (angle <= np.radians(degrees) * story.slack)
+    # A path may end where it began, and standing still there is no success.
+    return close & (last.progress >= len(path) // 2)
+
+
 TESTS: dict[str, Callable[..., np.ndarray]] = {
-    test.__name__: test for test in (near, rests_on, released, untouched, closed)
+    test.__name__: test for test in (near, rests_on, released, untouched, closed, ends_as_shown)
 }
 
 

@@ -3,6 +3,7 @@
 Lengths are metres in the robot's base frame, except that z in regions is height above the table.
 """
 
+from collections.abc import Collection
 from functools import cached_property
 from pathlib import Path
 from typing import Annotated, Any, Literal
@@ -11,6 +12,7 @@ import numpy as np
 from pydantic import (
     AfterValidator,
     BeforeValidator,
+    ConfigDict,
     Field,
     PositiveFloat,
     StringConstraints,
@@ -21,10 +23,13 @@ from pydantic import (
 
 from irl_sim import files
 from irl_sim.calls import Call
-from irl_sim.files import FileBeside, Section
+from irl_sim.errors import IrlError, unknown
+from irl_sim.files import FileBeside, RosName, Section
+from irl_sim.path import ToolPath
 from irl_sim.success import TESTS
 
-TOOL = "tool"
+TOOL, ROLES = "tool", ("load", "base")
+LONGEST_TIME_LIMIT = 300  # s
 Axis = Literal["x", "y", "z", "roll", "pitch", "yaw"]
 AXES: tuple[Axis, ...] = ("x", "y", "z", "roll", "pitch", "yaw")
 
@@ -74,6 +79,8 @@ class Body(Section):
     friction: PositiveFloat = 1.0
     fixed: bool = False
     tracked: bool = True
+    topic: RosName | None = None  # where its pose is, if not on objects/<name>/pose
+    frame: str | None = None  # or the frame in /tf that is its centre
 
     @model_validator(mode="after")
     def _complete(self) -> "Body":
@@ -81,6 +88,8 @@ class Body(Section):
             raise ValueError("every shape but a point needs size: [x, y, z], and a point has none")
         if (self.shape == "mesh") != (self.mesh is not None):
             raise ValueError("shape: mesh and the key mesh (an OBJ or STL file) go together")
+        if self.topic and self.frame:
+            raise ValueError("a pose comes from a topic or from a frame, not from both")
         if self.shape == "cylinder" and self.extent[0] != self.extent[1]:
             raise ValueError("a cylinder's size is [diameter, diameter, height]")
         return self
@@ -124,17 +133,40 @@ class Tool(Section):
         return np.array([axis in self.axes for axis in AXES])
 
 
+class Move(Section):
+    """One object put on another."""
+
+    load: str
+    base: str
+
+    @property
+    def roles(self) -> dict[str, str]:
+        return dict(zip(ROLES, (self.load, self.base), strict=True))
+
+
 class Task(Section):
-    """A task file. Arrays over objects follow the order of `objects`."""
+    """A task file. Arrays over objects follow the order of `objects`.
+
+    A task without objects is a motion, whose `path` training fits to the demonstrations.
+    """
+
+    model_config = ConfigDict(arbitrary_types_allowed=True)
 
     version: Literal[1] = 1
     name: str
-    time_limit: float = Field(ge=1, le=300)
+    time_limit: float = Field(ge=1, le=LONGEST_TIME_LIMIT)
     table: Table = Table()
     tool: Tool = Tool()
-    objects: dict[Name, Body] = Field(min_length=1, max_length=8)
+    objects: dict[Name, Body] = Field(default_factory=dict, max_length=8)
+    moves: tuple[Move, ...] = Field(default=(), max_length=8)
+    path: ToolPath | None = Field(default=None, exclude=True)
     features: tuple[str, ...] = Field(default=(), max_length=64)
     success: tuple[str, ...] = Field(min_length=1, max_length=64)
+
+    @field_validator("path", mode="before")
+    @classmethod
+    def _read_path(cls, file: Any, info: ValidationInfo) -> ToolPath:
+        return ToolPath.load(files.beside_file(Path(str(file)), info))
 
     @field_validator("features")
     @classmethod
@@ -146,8 +178,14 @@ class Task(Section):
 
     @model_validator(mode="after")
     def _consistent(self) -> "Task":
-        if TOOL in self.objects:
-            raise ValueError(f"no object can be called '{TOOL}'")
+        for name in set(self.objects) & {TOOL, *(ROLES if self.moves else ())}:
+            raise ValueError(f"no object can be called '{name}'")
+        solids = [name for name, body in self.objects.items() if body.size]
+        for name in (name for move in self.moves for name in move.roles.values()):
+            if name not in solids:
+                raise ValueError(f"moves: {unknown('solid object', name, solids)}")
+        if self.objects and (self.path or any("ends_as_shown" in line for line in self.success)):
+            raise ValueError("a path and ends_as_shown are for a motion, which has no objects")
         for line in self.success:
             Call.parse(line).bind("success test", TESTS, [TOOL, *self.objects])
         return self
@@ -156,21 +194,72 @@ class Task(Section):
     def names(self) -> list[str]:
         return list(self.objects)
 
+    @cached_property
+    def fixtures(self) -> list[str]:
+        return [name for name, body in self.objects.items() if body.fixed and body.size]
+
+    @property
+    def narrowest(self) -> float:
+        """The width (m) of the narrowest loose object, or 0."""
+        return min(
+            (min(body.extent[:2]) for body in self.objects.values() if body.movable), default=0
+        )
+
+    @property
+    def needs_fingers(self) -> bool:
+        """Whether the fingers' position must be known. Otherwise it can be assumed."""
+        return self.tool.gripper == "free" and bool(self.objects or self.path)
+
+    @property
+    def assumed_opening(self) -> float:
+        """As a share of the widest. A hand that is not known to be open may hold something."""
+        return float(self.tool.gripper == "open")
+
+    @property
+    def repeats(self) -> int:
+        return len(self.moves) or 1
+
     @property
     def table_height(self) -> float:
         return self.table.position[2]
 
     @property
     def sizes(self) -> np.ndarray:
-        return np.array([body.extent for body in self.objects.values()])
+        return np.array([body.extent for body in self.objects.values()]).reshape(-1, 3)
 
     @property
     def movable(self) -> np.ndarray:
-        return np.array([body.movable for body in self.objects.values()])
+        return np.array([body.movable for body in self.objects.values()], bool)
 
-    @cached_property
+    @property
     def untracked(self) -> frozenset[str]:
         return frozenset(name for name, body in self.objects.items() if not body.tracked)
+
+    def fixed_pose(self, name: str) -> list[float] | None:
+        """Position and quaternion, for a fixture or untracked object that starts in one place."""
+        body = self.objects[name]
+        low, high = body.start.bounds
+        if (body.tracked and not body.fixed) or (low != high).any() or np.ptp(body.start.yaw):
+            return None
+        return self.standing_at(name, low[0], low[1], low[2], body.start.yaw[0])
+
+    def standing_at(self, name: str, x: float, y: float, height: float, yaw: float) -> list[float]:
+        """The pose of an object whose underside is `height` above the table, turned in degrees."""
+        z, half = self.table_height + height + self.objects[name].extent[2] / 2, np.radians(yaw) / 2
+        return [x, y, z, 0.0, 0.0, np.sin(half), np.cos(half)]
+
+    def with_untracked(self, names: Collection[str]) -> "Task":
+        """The same task, but with these objects' poses given once."""
+        for name in set(names) - set(self.objects):
+            raise IrlError(unknown("object", name, self.objects))
+        objects = {
+            name: body.model_copy(update={"tracked": body.tracked and name not in names})
+            for name, body in self.objects.items()
+        }
+        return self.model_copy(update={"objects": objects})
+
+    def pose_topic(self, name: str) -> str:
+        return self.objects[name].topic or f"objects/{name}/pose"
 
     def in_base_frame(self, region: Region) -> np.ndarray:
         """A region's lower and upper corner, (2, 3), with the table's height added."""

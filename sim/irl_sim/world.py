@@ -1,19 +1,17 @@
 """One arm, its table and its objects in PyBullet. Objects are held by friction alone."""
 
 from collections.abc import Sequence
-from tempfile import NamedTemporaryFile
-from xml.etree import ElementTree
 
 import numpy as np
 from scipy.spatial.transform import Rotation
 
-from irl_sim.bodies import add_object, add_table
-from irl_sim.bullet import Client, pybullet, silenced
+from irl_sim.bodies import add_model, add_object, add_table, joint_numbers
+from irl_sim.bullet import Client, pybullet
 from irl_sim.errors import IrlError, unknown
 from irl_sim.robot import Robot
 from irl_sim.state import CONTROL_PERIOD, Reading
 from irl_sim.task import Task
-from irl_sim.urdf import FINGERS, add_generic_gripper, with_meshes
+from irl_sim.urdf import FINGERS, add_generic_gripper
 
 PHYSICS_RATE = 120.0
 SOLVER_PASSES = 20
@@ -35,7 +33,13 @@ class World:
         physics_rate: float = PHYSICS_RATE,
         visible: bool = False,
     ) -> None:
+        if task.needs_fingers and not robot.finger_joints:
+            raise IrlError(
+                f"{task.name} uses a gripper, and {robot.name} has none; add one to its profile, "
+                "or set the task's tool.gripper to closed"
+            )
         self._task, self._gripper, self._period = task, robot.gripper, period
+        self._finger_speed = robot.gripper.speed
         self._efforts = robot.per_joint("effort").tolist()
         self._speeds = robot.per_joint("velocity").tolist()
         heaviest = max((body.mass for body in task.objects.values() if body.movable), default=1.0)
@@ -58,12 +62,10 @@ class World:
     def reset(self, start: Reading) -> None:
         """Put everything at rest as in `start`. Nothing of the previous episode remains."""
         bullet = self._bullet
-        for joint, position in zip(self._joints, start.joints, strict=True):
-            bullet.resetJointState(self._arm, joint, position, 0.0)
+        self.pose(start.joints)
+        self._finger = self._gripper.position(float(start.opening))
         for finger in self._fingers:
-            bullet.resetJointState(
-                self._arm, finger, self._gripper.position(float(start.opening)), 0
-            )
+            bullet.resetJointState(self._arm, finger, self._finger, 0)
         turns = Rotation.from_matrix(start.rotations).as_quat()
         for number, position, turn in zip(self._objects, start.positions, turns, strict=True):
             bullet.resetBasePositionAndOrientation(number, position, turn)
@@ -75,9 +77,25 @@ class World:
         self.grip(float(self._gripper.is_open(start.opening)) * self._gripper.width)
         self._sense_joints()
 
+    def pose(self, joints: np.ndarray) -> None:
+        """Put the arm's joints somewhere at once, at rest."""
+        self.joints = joints.tolist()
+        self._bullet.resetJointStatesMultiDof(
+            self._arm, self._joints, joints[:, None].tolist(), [[0.0]] * len(joints)
+        )
+
+    def vary(self, mass: float, friction: float, gripper_speed: float) -> None:
+        """Scale these, from what the task and the profile say."""
+        self._finger_speed = self._gripper.speed * gripper_speed
+        for number, body in zip(self._objects, self._task.objects.values(), strict=True):
+            if body.movable:
+                self._bullet.changeDynamics(
+                    number, -1, mass=body.mass * mass, lateralFriction=body.friction * friction
+                )
+
     def grip(self, opening: float) -> None:
         """Send the fingers towards a gap (m), at their own speed and force."""
-        gripper = self._gripper
+        gripper, share = self._gripper, self._finger_speed / self._gripper.width
         for finger in self._fingers:
             self._bullet.setJointMotorControl2(
                 self._arm,
@@ -86,7 +104,7 @@ class World:
                 targetPosition=gripper.position(opening),
                 positionGain=0.5,
                 force=self._squeeze,
-                maxVelocity=gripper.speed / gripper.width * abs(gripper.open - gripper.closed),
+                maxVelocity=share * abs(gripper.open - gripper.closed),
             )
 
     def step(self, targets: Sequence[float]) -> None:
@@ -130,16 +148,17 @@ class World:
         states = self._bullet.getJointStates(self._arm, self._joints + self._fingers)
         positions = [state[0] for state in states]
         self.joints, fingers = positions[: len(self._joints)], positions[len(self._joints) :]
-        self._finger = sum(fingers) / len(fingers)
+        if fingers:
+            self._finger = sum(fingers) / len(fingers)
 
     def _load_arm(self, robot: Robot, visible: bool) -> None:
         bullet = self._bullet
-        flags = 0 if visible else pybullet.URDF_IGNORE_VISUAL_SHAPES
-        model, gripper = with_meshes(robot.urdf_path), robot.gripper
+        model, gripper = robot.model(), robot.gripper
         if gripper.generic:
             add_generic_gripper(
-                model, robot.tool_link, robot.tool_length, gripper.width, gripper.footprint
-            )
+                model, robot.tool_link, robot.tool_offset, robot.tool_length,
+                gripper.width, gripper.footprint, gripper.axis,
+            )  # fmt: skip
             sliding = {
                 "joint": FINGERS[0],
                 "mimics": FINGERS[1:],
@@ -147,19 +166,9 @@ class World:
                 "open": gripper.width / 2,
             }
             self._gripper = gripper.model_copy(update=sliding)
-        try:
-            with NamedTemporaryFile(suffix=".urdf", buffering=0) as file, silenced(1):
-                file.write(ElementTree.tostring(model))
-                self._arm = bullet.loadURDF(file.name, useFixedBase=True, flags=flags)
-        except pybullet.error:
-            raise IrlError(
-                f"PyBullet cannot load {robot.urdf_path}; are its meshes there?"
-            ) from None
-        numbers = {
-            bullet.getJointInfo(self._arm, number)[1].decode(): number
-            for number in range(bullet.getNumJoints(self._arm))
-        }
-        fingers = [self._gripper.joint, *self._gripper.mimics]
+        self._arm = add_model(bullet, model, robot.chain.root, visible)
+        numbers = joint_numbers(bullet, self._arm)
+        fingers = [self._gripper.joint, *self._gripper.mimics] if gripper.joint else []
         for name in fingers:
             if name not in numbers:
                 raise IrlError(f"{robot.name}: {unknown('gripper joint', name, numbers)}")
@@ -187,10 +196,11 @@ class World:
             for world in worlds
             for body in world._objects
         ]
-        turns = Rotation.from_quat(np.array([pose[1] for pose in poses])).as_matrix()
+        turns = Rotation.from_quat(np.reshape([pose[1] for pose in poses], (-1, 4))).as_matrix()
+        shape = len(worlds), len(worlds[0]._objects), 3
         return Reading(
             np.array([world.joints for world in worlds]),
             worlds[0]._gripper.opening(np.array([world._finger for world in worlds])),
-            np.array([pose[0] for pose in poses]).reshape(len(worlds), -1, 3),
-            turns.reshape(len(worlds), -1, 3, 3),
+            np.array([pose[0] for pose in poses]).reshape(shape),
+            turns.reshape(*shape, 3),
         )
