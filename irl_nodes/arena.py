@@ -13,21 +13,30 @@ from irl_nodes.runs.evaluation import BATCH, Simulator
 from irl_sim.actions import Actions
 from irl_sim.observation import Observer
 from irl_sim.robot import Robot
-from irl_sim.starts import Purpose, as_starts, under_way, with_places_of
+from irl_sim.starts import Purpose, after_moves, as_starts, off_path, under_way, with_places_of
 from irl_sim.state import STEP, State
 from irl_sim.task import Task
 
-PRACTICE_EPISODES, HEAD_STARTS = 12, 4
+PRACTICE_EPISODES, HEAD_STARTS, PUSHED_STARTS = 12, 4, 10
+PUSHED_STEPS = 30
 
 
 class ArmArena(Simulator):
     """Some of the practice gets a head start, so that late stages are met early: a demonstrated
-    state, half of the time with new goals, or for want of one, a made-up state."""
+    state, half of the time with new goals, or for want of one, a made-up state.
 
-    def __init__(self, task: Task, robot: Robot, shown: Sequence[State], gamma: float) -> None:
+    A motion is practised in short stretches, most of which start off its path.
+    """
+
+    def __init__(
+        self, task: Task, robot: Robot, shown: Sequence[State], gamma: float, variation: float = 1.0
+    ) -> None:
         super().__init__(task, robot)
+        self._variation = variation
         self.shown = [as_starts(task, robot, states) for states in shown]
-        self._steps = min(horizon_of(gamma), round(task.time_limit / STEP))
+        self._steps = min(horizon_of(gamma**task.repeats), round(task.time_limit / STEP))
+        if task.path:
+            self._steps = min(self._steps, PUSHED_STEPS)
 
     @property
     def encoding(self) -> Encoding:
@@ -41,7 +50,13 @@ class ArmArena(Simulator):
     def practise(self, act: Callable[[np.ndarray], np.ndarray], seed: int) -> list[Episode]:
         random = np.random.default_rng(seed)
         starts = self.starts(Purpose.PRACTICE, seed, PRACTICE_EPISODES)
-        for index, start in enumerate(starts[:HEAD_STARTS]):
+        starts = [
+            after_moves(self.task, one, k % self.task.repeats) for k, one in enumerate(starts)
+        ]
+        for index, start in enumerate(starts[: PUSHED_STARTS if self.task.path else HEAD_STARTS]):
+            if self.task.path:
+                starts[index] = off_path(self.task, self.robot, start, random)
+                continue
             if not self.shown:
                 starts[index] = under_way(self.task, self.robot, start, random)
                 continue
@@ -49,7 +64,8 @@ class ArmArena(Simulator):
             moment = episode[random.integers(len(episode))]
             starts[index] = with_places_of(self.task, moment, start) if index % 2 else moment
         starts = [starts[index] for index in random.permutation(len(starts))]
-        return roll_out(self.envs, act, options={"starts": starts, "steps": self._steps})
+        options = {"starts": starts, "steps": self._steps, "variation": self._variation}
+        return roll_out(self.envs, act, seed=seed, options=options)
 
     def examine(self, policy: Policy, seed: int) -> Trial:
         rollouts = self.run(policy, self.starts(Purpose.SELECTION, seed, BATCH))

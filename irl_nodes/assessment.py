@@ -41,7 +41,7 @@ def assess(
         return findings
 
     features, episodes = lesson.features, list(lesson.episodes.values())
-    starts = [states[0] for states in arena.shown[:MOST_COMPARED]]
+    starts = [states[0] for states in arena.shown[: min(len(episodes), MOST_COMPARED)]]
     rollouts = [rollout.episode for rollout in evaluate(worker, outcome.best.policy, starts)]
     shown, reached = (expectation(features, group, lesson.gamma) for group in (episodes, rollouts))
     findings["reward"] = _reward(lesson, outcome, shown, reached)

@@ -8,7 +8,6 @@ import numpy as np
 
 from irl_nodes.demos.loading import Demonstration, load_demonstrations
 from irl_nodes.episode import Episode
-from irl_nodes.features.diagnoses import styles
 from irl_nodes.features.expectations import Features, discount_for
 from irl_nodes.features.listed import task_features
 from irl_nodes.learning.settings import Settings
@@ -22,13 +21,14 @@ from irl_sim.task import Task
 
 @dataclass(frozen=True)
 class Lesson:
-    """Demonstrations, those `left_out` and those `in_other_styles` go by their bag's path."""
+    """Every episode, used or not, goes by its bag's path."""
 
     task: Task
     robot: Robot
     features: Features
     gamma: float
     demonstrations: dict[str, Demonstration] = field(default_factory=dict)
+    corrections: dict[str, Demonstration] = field(default_factory=dict)
     left_out: dict[str, str] = field(default_factory=dict)
     in_other_styles: list[str] = field(default_factory=list)
     reward: Reward | None = None
@@ -45,24 +45,22 @@ class Lesson:
 def from_demonstrations(
     paths: Sequence[Path], task: Task, robot: Robot, settings: Settings
 ) -> Lesson:
-    """Only the commonest style is learned, as the mean of left and right is straight ahead."""
-    features = task_features(task, robot)
-    if settings.linear and not features.names:
+    if task.objects and not task_features(task, robot).names and settings.linear:
         raise IrlError(
             f"{settings.algo} needs features; list some in {task.name}, or use gail or bc"
         )
-    usable, unusable = load_demonstrations(paths, task, robot)
-    episodes = {str(bag): shown.episode for bag, shown in usable.items()}
-    features = features.normalised(list(episodes.values()))
-    kept, others = styles(features, episodes)
-    left_out = {str(bag): reason for bag, reason in unusable.items()}
-    for bag, difference in others.items():
-        left_out[bag] = (
-            f"it is in another style than the {len(kept)} that are used, going by {difference}"
-        )
-    gamma = settings.gamma or discount_for([episodes[bag] for bag in kept])
-    demonstrations = {bag: usable[Path(bag)] for bag in kept}
-    return Lesson(task, robot, features, gamma, demonstrations, left_out, list(others))
+    loaded = load_demonstrations(paths, task, robot)
+    task, episodes = loaded.task, [shown.episode for shown in loaded.usable.values()]
+    return Lesson(
+        task,
+        robot,
+        task_features(task, robot).normalised(episodes),
+        settings.gamma or discount_for(episodes),
+        {str(bag): shown for bag, shown in loaded.usable.items()},
+        {str(bag): shown for bag, shown in loaded.corrections.items()},
+        {str(bag): reason for bag, reason in loaded.left_out.items()},
+        list(map(str, loaded.outliers)),
+    )
 
 
 def from_reward(path: Path, task: Task, robot: Robot, settings: Settings) -> Lesson:
@@ -76,6 +74,8 @@ def from_reward(path: Path, task: Task, robot: Robot, settings: Settings) -> Les
         )
     if not reward.weights.any():
         raise IrlError(f"the weights of the reward in {path} are all zero")
+    if source.task.path and not task.objects:
+        task = source.task.model_copy(update={"features": task.features})
     listed = {str(Call.parse(line)): line for line in task.features}
     for call in map(Call.parse, source.task.features):
         if call.file and str(call) not in listed:

@@ -31,6 +31,7 @@ class Request:
     reward_from: Path | None = None
     minutes: float | None = None
     overwrite: bool = False
+    ideal: bool = False
 
 
 def train_run(
@@ -55,14 +56,16 @@ def train_run(
         cap = request.minutes
         return cancelled() or (cap is not None and time.monotonic() - began > 60 * cap)
 
-    states = [demonstration.states for demonstration in lesson.demonstrations.values()]
-    arena = ArmArena(lesson.task, lesson.robot, states, lesson.gamma)
+    states = [shown.states for shown in (lesson.demonstrations | lesson.corrections).values()]
+    arena = ArmArena(lesson.task, lesson.robot, states, lesson.gamma, float(not request.ideal))
     problem = Problem(
         list(lesson.episodes.values()),
         lesson.features,
         arena.encoding,
         lesson.gamma,
         lesson.weights,
+        [correction.episode for correction in lesson.corrections.values()],
+        lesson.task.repeats,
     )
     with Worker[Any](arena) as worker:
         outcome = train(
@@ -77,10 +80,11 @@ def train_run(
         findings = assess(worker, lesson, outcome, settings)
 
     record = Record(
-        settings=asdict(settings),
+        settings=asdict(settings) | {"ideal": request.ideal},
         gamma=lesson.gamma,
         seconds=round(time.monotonic() - began, 1),
         demonstrations=list(lesson.demonstrations),
+        corrections=list(lesson.corrections),
         left_out=lesson.left_out,
         reward_from=str(request.reward_from) if request.reward_from else None,
         **findings,
@@ -116,7 +120,9 @@ def _prepare(
     lesson = from_demonstrations(request.paths, task, robot, settings)
     for bag, reason in lesson.left_out.items():
         say(f"Left out {bag}: {reason}.")
-    say(f"Learning {task.name} from {len(lesson.episodes)} demonstrations with {settings.algo}.")
+    more = f" and {len(lesson.corrections)} corrections" * bool(lesson.corrections)
+    count = len(lesson.episodes)
+    say(f"Learning {task.name} from {count} demonstrations{more} with {settings.algo}.")
     return lesson, settings
 
 

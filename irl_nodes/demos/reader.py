@@ -1,159 +1,204 @@
-"""Find bags, and read the joint positions and object poses in them."""
+"""A bag's joint positions and object poses, on one clock and in the robot's base frame."""
 
-import re
+from array import array
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
-from functools import cache
+from collections.abc import Iterable
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-from rosbags.highlevel import AnyReader
-from rosbags.typesys import Stores, get_typestore
-from rosbags.typesys.store import Typestore
 
-from irl_sim.errors import IrlError
+from irl_nodes.demos.clock import ARRIVALS, Arrivals, Clock
+from irl_nodes.demos.frames import Frames, is_named, pose_values
+from irl_nodes.demos.series import Series
+from irl_nodes.demos.storage import JOINT_STATE, POSE, TRANSFORMS, Bag, UnusableBag
+from irl_sim.robot import Robot
+from irl_sim.task import Task
 
-JOINT_STATE, POSE = "sensor_msgs/msg/JointState", "geometry_msgs/msg/PoseStamped"
-POSE_TOPIC = re.compile(r"(?:.*/)?objects/(\w+)/pose")
-STORAGE_SUFFIXES = (".mcap", ".db3", ".bag")
-# Header stamps that are further apart than this (s) are not from one running clock.
-LONGEST_GAP = 60.0
-
-
-class UnusableBag(IrlError):
-    """One bag cannot serve as a demonstration. The message says why, without naming the bag."""
-
-
-@dataclass(frozen=True)
-class Series:
-    """Finite samples at increasing times (s)."""
-
-    times: np.ndarray
-    values: np.ndarray
-
-    @classmethod
-    def cleaned(cls, times: np.ndarray, values: np.ndarray) -> "Series":
-        finite = np.isfinite(values.reshape(len(values), -1)).all(-1)
-        times, first = np.unique(times[finite], return_index=True)
-        return cls(times, values[finite][first])
+WHEN = len(Arrivals._fields)  # columns of a table that come before its values
 
 
 @dataclass(frozen=True)
 class Recording:
-    """A bag's joint positions, and object poses as x, y, z and a quaternion x, y, z, w."""
+    """Poses are x, y, z and a quaternion x, y, z, w. `unseen` says why an object has none.
+
+    `topic` is where most of the joint states are, with this many `messages` at these `times`.
+    `clock` names where the times are from; without one, they only count messages.
+    """
 
     joints: dict[str, Series]
-    poses: dict[str, Series]
-    frames: dict[str, set[str]]
+    topic: str
+    messages: int
+    times: np.ndarray
+    clock: str | None
+    marks: dict[str, str]
+    notes: list[str]
+    poses: dict[str, Series] = field(default_factory=dict)
+    unseen: dict[str, str] = field(default_factory=dict)
 
 
-@cache
-def typestore() -> Typestore:
-    """The types that we use are the same in every ROS 2 distribution."""
-    return get_typestore(Stores.ROS2_HUMBLE)
+class Tables(defaultdict[Any, "array[float]"]):
+    """Rows of a message's place in the bag, arrival, stamp and values, packed to save memory."""
+
+    def __init__(self) -> None:
+        super().__init__(lambda: array("d"))
+
+    def add(
+        self, key: Any, order: int, arrival: float, header: Any, values: Iterable[float]
+    ) -> None:
+        stamp = header.stamp.sec + header.stamp.nanosec / 1e9
+        self[key].extend((order, arrival, stamp, *values))
+
+    def rows(self, key: Any, values: int) -> np.ndarray:
+        return np.frombuffer(self[key]).reshape(-1, WHEN + values)
 
 
-def find_bags(paths: Iterable[Path]) -> list[Path]:
-    """The bags that are, or lie below, the given paths. Each appears once."""
-    bags: dict[Path, Path] = {}
-    for path in paths:
-        if not path.exists():
-            raise IrlError(f"{path} does not exist; give a bag or a folder of bags")
-        found = list(_bags_below(path))
-        if not found:
-            raise IrlError(
-                f"{path} holds no bags; a bag is a folder with a metadata.yaml, or a file "
-                f"ending in {', '.join(STORAGE_SUFFIXES)} (`irl record` makes them)"
-            )
-        bags |= {bag.resolve(): bag for bag in found}
-    return list(bags.values())
-
-
-def _bags_below(path: Path) -> Iterator[Path]:
-    if (path / "metadata.yaml").is_file() or (path.is_file() and path.suffix in STORAGE_SUFFIXES):
-        yield path
-    elif path.is_dir():
-        for child in sorted(path.iterdir()):
-            if not child.name.startswith("."):
-                yield from _bags_below(child)
-
-
-def read_bag(path: Path, joint_topic: str = "joint_states") -> Recording:
-    """A joint that is on several topics is taken from `joint_topic`, in any namespace."""
-    try:
-        joint_rows, pose_rows, frames = _decode(path)
-    except UnusableBag:
-        raise
-    except Exception as error:  # each storage format fails in its own way
-        raise UnusableBag(f"it cannot be read ({error})") from None
-    groups = {key: np.array(rows) for key, rows in joint_rows.items()}
-    main = max(groups.values(), key=np.size)
-    by_stamp = _runs(main[:, 1])
-    if not by_stamp and not _runs(main[:, 0]):
-        raise UnusableBag("neither its header stamps nor its arrival times advance")
-
-    def times(rows: np.ndarray) -> np.ndarray:
-        if not by_stamp:
-            return rows[:, 0]
-        # Another publisher's stamps may be unset, or from another clock than the arm's.
-        arrivals = rows[:, 0] + np.interp(rows[:, 0], main[:, 0], main[:, 1] - main[:, 0])
-        return np.where(np.abs(rows[:, 1] - arrivals) < 1.0, rows[:, 1], arrivals)
-
-    samples: dict[str, dict[str, list[np.ndarray]]] = defaultdict(lambda: defaultdict(list))
-    for (topic, names), rows in groups.items():
-        stamps = times(rows)
-        for column, name in enumerate(names, start=2):
-            samples[name][topic].append(np.column_stack([stamps, rows[:, column]]))
-    joints = {}
-    for name, topics in samples.items():
-        best = min(
-            topics, key=lambda t: (not f"/{t}".endswith("/" + joint_topic.lstrip("/")), len(t))
-        )
-        joints[name] = Series.cleaned(*np.concatenate(topics[best]).T)
-    tables = {name: np.array(rows) for name, rows in pose_rows.items()}
-    poses = {name: Series.cleaned(times(rows), rows[:, 2:]) for name, rows in tables.items()}
-    return Recording(_not_empty(joints), _not_empty(poses), frames)
-
-
-def _decode(path: Path) -> tuple[dict[Any, list[Any]], dict[str, list[Any]], dict[str, set[str]]]:
-    """Rows of arrival time, header stamp and values: by topic and joint names, and by object."""
-    joints, poses, frames = defaultdict(list), defaultdict(list), defaultdict(set)
-    with AnyReader([path], default_typestore=typestore()) as reader:
-        objects = {
-            link.topic: match[1]
-            for link in reader.connections
-            if link.msgtype == POSE and (match := POSE_TOPIC.fullmatch(link.topic))
-        }
-        wanted = [c for c in reader.connections if c.msgtype == JOINT_STATE or c.topic in objects]
-        unread = sum(link.msgcount for link in wanted)
-        for link, arrival, raw in reader.messages(wanted) if wanted else ():
-            unread -= 1
-            message: Any = reader.deserialize(raw, link.msgtype)
-            when = arrival / 1e9, message.header.stamp.sec + message.header.stamp.nanosec / 1e9
-            if link.topic in objects:
-                at, turn = message.pose.position, message.pose.orientation
-                row = (*when, at.x, at.y, at.z, turn.x, turn.y, turn.z, turn.w)
-                poses[objects[link.topic]].append(row)
-                frames[objects[link.topic]].add(message.header.frame_id.lstrip("/"))
+def read_bag(path: Path, task: Task | None = None, robot: Robot | None = None) -> Recording:
+    """With a task and a robot, the poses of its objects are read too."""
+    with Bag(path) as bag:
+        topics = [topic for topic, kind in bag.types.items() if kind == JOINT_STATE]
+        topics += [topic for topic, kind in bag.types.items() if kind == POSE and task]
+        joints, poses, counts = Tables(), Tables(), dict.fromkeys(topics, 0)
+        for topic, order, arrival, message in bag.messages(topics):
+            counts[topic] += 1
+            if bag.types[topic] == POSE:
+                values = pose_values(message.pose.position, message.pose.orientation)
+                poses.add((topic, message.header.frame_id), order, arrival, message.header, values)
             elif len(message.position) == len(message.name) > 0:
-                joints[link.topic, tuple(message.name)].append((*when, *message.position.tolist()))
-        if unread > 0:
-            raise UnusableBag(f"{unread} of the messages that its metadata lists cannot be read")
+                key = topic, tuple(message.name)
+                joints.add(key, order, arrival, message.header, message.position.tolist())
         if not joints:
-            topics = ", ".join(sorted(reader.topics)) or "none"
-            raise UnusableBag(f"it has no joint states ({JOINT_STATE}); its topics are: {topics}")
-    return joints, poses, frames
+            listed = ", ".join(sorted(bag.types)) or "none"
+            lack = (
+                "joint states with positions"
+                if JOINT_STATE in bag.types.values()
+                else "joint states"
+            )
+            raise UnusableBag(f"it has no {lack} ({JOINT_STATE}); its topics are: {listed}")
+        recording, clock = _joints(joints, counts, robot, bag.marks)
+        if task and robot:
+            _add_poses(recording, poses, bag, clock, task, robot)
+    return recording
 
 
-def _runs(times: np.ndarray) -> bool:
-    """Whether these could be readings of one running clock."""
-    steps = np.diff(times)
-    if not len(steps):
-        return True
-    return bool(np.mean(steps > 0) > 0.2 and steps.min() > -0.1 and steps.max() < LONGEST_GAP)
+def _joints(
+    tables: Tables, counts: dict[str, int], robot: Robot | None, marks: dict[str, str]
+) -> tuple[Recording, Clock]:
+    """A joint that is on several topics is taken from the likeliest to be the measured one."""
+    named = robot.state_topics if robot else ["joint_states"]
+
+    def preference(topic: str) -> tuple[bool, bool, int, str]:
+        return (
+            not any(is_named(topic, name) for name in named),
+            "state" not in topic,
+            len(topic),
+            topic,
+        )
+
+    pieces: dict[str, dict[str, list[np.ndarray]]] = defaultdict(lambda: defaultdict(list))
+    for topic, names in tables:
+        rows = tables.rows((topic, names), len(names))
+        for column, name in enumerate(names, WHEN):
+            pieces[name][topic].append(rows[:, [*range(WHEN), column]])
+    sources = {name: min(topics, key=preference) for name, topics in pieces.items()}
+    samples = {name: _in_order(pieces[name][topic]) for name, topic in sources.items()}
+    candidates = [name for name in (robot.joints if robot else ()) if name in samples] or samples
+    leader = min(candidates, key=lambda name: (preference(sources[name]), -len(samples[name])))
+    topic, clock = sources[leader], Clock(Arrivals(*samples[leader].T[:WHEN]))
+
+    timed: dict[bytes, np.ndarray] = {}  # most joints share their messages
+    joints = {}
+    for name, rows in samples.items():
+        if (key := rows[:, 0].tobytes()) not in timed:
+            timed[key] = clock.times(Arrivals(*rows.T[:WHEN]))
+        if series := Series.cleaned(timed[key], rows[:, WHEN]):
+            joints[name] = series
+    if not joints:
+        raise UnusableBag(f"none of the positions on {topic} is finite")
+    times = joints.get(leader, next(iter(joints.values()))).times
+
+    notes = []
+    carrying = sum(len(tables.rows(key, len(key[1]))) for key in tables if key[0] == topic)
+    if skipped := len(samples[leader]) - len(times) + counts[topic] - carrying:
+        notes.append(
+            f"{skipped} of the {counts[topic]} messages on {topic} are skipped: duplicates, out "
+            "of place in time, or without finite positions"
+        )
+    if clock.name == ARRIVALS:
+        notes.append("its header stamps do not run, so arrival times are used")
+    if clock.jumps:
+        notes.append(f"its clock jumps {clock.jumps} time(s), which is mended")
+    if others := sorted(set(pieces[leader]) - {topic}):
+        notes.append(f"joints are read from {topic}, not from {', '.join(others)}")
+    return Recording(joints, topic, counts[topic], times, clock.name, marks, notes), clock
 
 
-def _not_empty(series: dict[str, Series]) -> dict[str, Series]:
-    return {name: one for name, one in series.items() if len(one.times)}
+def _add_poses(
+    recording: Recording, tables: Tables, bag: Bag, clock: Clock, task: Task, robot: Robot
+) -> None:
+    topics, base = {topic for topic, _ in tables}, robot.base_frame
+    namespace = recording.topic.rpartition("/")[0] + "/"
+    found: dict[str, dict[str, Series]] = {}
+    for name, body in task.objects.items():
+        wanted = body.topic or f"{name}/pose"
+        if matching := sorted(topic for topic in topics if is_named(topic, wanted)):
+            best = max(matching, key=lambda t: (t.startswith(namespace), -len(t)))
+            found[name] = {
+                frame.lstrip("/") or base: _poses(tables.rows((topic, frame), 7), clock)
+                for topic, frame in tables
+                if topic == best
+            }
+    frames = Frames()
+    if any(list(found.get(name, ())) != [base] for name in task.objects):
+        frames = _frames(bag, clock)
+    for name, body in task.objects.items():
+        if name not in found and (frame := frames.find(body.frame or name)) in frames.links:
+            parent, poses = frames.links[frame]
+            found[name] = {parent: poses}
+        if name not in found and (typed := task.fixed_pose(name)):
+            found[name] = {base: Series(recording.times[:1], np.array([typed]))}
+        parts = []
+        for frame, poses in found.get(name, {}).items():
+            if not poses:
+                continue
+            converted = poses if is_named(frame, base) else frames.convert(poses, frame, base)
+            if converted is None:
+                recording.unseen[name] = (
+                    f"the pose of {name} is in the frame {frame}, not in {base}, and the bag's "
+                    "/tf and /tf_static do not link the two"
+                )
+            else:
+                parts.append(np.column_stack([converted.times, converted.values]))
+        if parts and name not in recording.unseen:
+            rows = np.vstack(parts)
+            recording.poses[name] = Series.cleaned(rows[:, 0], rows[:, 1:])
+            continue
+        recording.unseen.setdefault(
+            name,
+            f"it has no pose on {task.pose_topic(name)}, nor a frame {body.frame or name} in /tf; "
+            f"it has poses on: {', '.join(sorted(topics)) or 'no topic'}",
+        )
+
+
+def _frames(bag: Bag, clock: Clock) -> Frames:
+    tables, frames = Tables(), Frames()
+    topics = [topic for topic, kind in bag.types.items() if kind == TRANSFORMS]
+    for _, order, arrival, message in bag.messages(topics):
+        for one in message.transforms:
+            key = one.header.frame_id.lstrip("/"), one.child_frame_id.lstrip("/")
+            values = pose_values(one.transform.translation, one.transform.rotation)
+            tables.add(key, order, arrival, one.header, values)
+    for parent, child in sorted(tables, key=lambda key: len(tables[key])):
+        if poses := _poses(tables.rows((parent, child), 7), clock):
+            frames.links[child] = parent, poses
+    return frames
+
+
+def _poses(rows: np.ndarray, clock: Clock) -> Series:
+    return Series.cleaned(clock.times(Arrivals(*rows.T[:WHEN])), rows[:, WHEN:])
+
+
+def _in_order(pieces: list[np.ndarray]) -> np.ndarray:
+    rows = np.vstack(pieces)
+    return rows[np.argsort(rows[:, 0], kind="stable")]

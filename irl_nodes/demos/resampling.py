@@ -1,10 +1,12 @@
 """A recording's separate, uneven series as states at the control rate."""
 
 import numpy as np
-from scipy.spatial.transform import Rotation
 
-from irl_nodes.demos.reader import Recording, Series, UnusableBag
-from irl_nodes.demos.writer import pose_topic
+from irl_nodes.demos.frames import rotations
+from irl_nodes.demos.reader import Recording
+from irl_nodes.demos.series import Series
+from irl_nodes.demos.storage import UnusableBag
+from irl_nodes.demos.story import require_limits
 from irl_sim.files import built_in
 from irl_sim.perception import Perception
 from irl_sim.robot import Robot
@@ -14,34 +16,35 @@ from irl_sim.task import Task
 LONGEST_EPISODE = 3600.0  # s
 # How far (m) something may get during a silence before its way there counts as unknown.
 LONGEST_BLIND_MOVE, SILENCE = 0.05, 1.0
-
-
-def interpolate(times: np.ndarray, known: np.ndarray, values: np.ndarray) -> np.ndarray:
-    """`np.interp` for values of any shape over the first axis."""
-    columns = [np.interp(times, known, column) for column in values.reshape(len(known), -1).T]
-    return np.stack(columns, -1).reshape(len(times), *values.shape[1:])
+SPARSE = 0.4  # s between a gripper's messages, if it speaks only of changes
+STILL = 1e-6  # m
+NO_CLOCK = "it has no usable clock: neither its header stamps nor its arrival times advance"
 
 
 def first_reading(recording: Recording, task: Task, robot: Robot) -> Reading:
-    return _sample(recording, task, robot, _span(recording, robot)[:1])[0]
+    return _sample(recording, task, robot, _span(recording, task, robot)[:1])[0]
 
 
 def resample(recording: Recording, task: Task, robot: Robot) -> State:
     """States one control period apart. An object whose pose never changes counts as untracked."""
-    start, end = _span(recording, robot)
+    if not recording.clock:
+        raise UnusableBag(NO_CLOCK)
+    start, end = _span(recording, task, robot)
     if end - start > LONGEST_EPISODE:
         raise UnusableBag(f"it lasts more than the limit of {LONGEST_EPISODE / 60:.0f} minutes")
     _require_no_blind_move(recording, task, robot)
     times = start + np.arange(round((end - start) / CONTROL_PERIOD) + 1) * CONTROL_PERIOD
     readings = _sample(recording, task, robot, times)
+    require_limits(readings.joints, robot)
     still = {
-        name for name, pose in recording.poses.items() if not np.ptp(pose.values, axis=0).any()
+        name for name, pose in recording.poses.items() if np.ptp(pose.values, axis=0).max() < STILL
     }
     return Perception(task, robot, task.untracked | still).episode(readings, CONTROL_PERIOD)
 
 
-def _span(recording: Recording, robot: Robot) -> np.ndarray:
-    missing = [name for name in robot.state_names if name not in recording.joints]
+def _span(recording: Recording, task: Task, robot: Robot) -> np.ndarray:
+    needed = robot.state_names if task.needs_fingers else robot.joints
+    missing = [name for name in needed if name not in recording.joints]
     if missing:
         raise UnusableBag(
             f"it lacks the joints {', '.join(missing)} of the robot {robot.name}, and has "
@@ -51,17 +54,16 @@ def _span(recording: Recording, robot: Robot) -> np.ndarray:
     return recording.joints[robot.state_names[0]].times[[0, -1]]
 
 
-def _joints_at(times: np.ndarray, recording: Recording, names: list[str]) -> np.ndarray:
-    series = [recording.joints[name] for name in names]
-    return np.stack([np.interp(times, one.times, one.values) for one in series], -1)
+def joints_at(times: np.ndarray, recording: Recording, names: list[str]) -> np.ndarray:
+    return np.stack([recording.joints[name].at(times) for name in names], -1)
 
 
 def _require_no_blind_move(recording: Recording, task: Task, robot: Robot) -> None:
     times = recording.joints[robot.state_names[0]].times
-    tool = robot.chain.pose(_joints_at(times, recording, list(robot.joints)))[0]
+    tool = robot.chain.pose(joints_at(times, recording, list(robot.joints)))[0]
     paths = {("its joint states stop", "the tool"): Series(times, tool)}
     for name in task.objects:
-        paths[f"the pose of {name} stops", "it"] = _pose(recording, name, robot)
+        paths[f"the pose of {name} stops", "it"] = _pose(recording, name)
     for (what, who), path in paths.items():
         gaps, moves = (
             np.diff(path.times),
@@ -75,31 +77,20 @@ def _require_no_blind_move(recording: Recording, task: Task, robot: Robot) -> No
 
 
 def _sample(recording: Recording, task: Task, robot: Robot, times: np.ndarray) -> Reading:
-    joints = _joints_at(times, recording, robot.state_names)
-    positions, rotations = [], []
-    for name in task.objects:
-        pose = _pose(recording, name, robot)
-        positions.append(interpolate(times, pose.times, pose.values[:, :3]))
-        nearest = np.interp(times, pose.times, np.arange(len(pose.times))).round().astype(int)
-        rotations.append(rotation_matrices(pose.values[nearest, 3:]))
-    opening = robot.gripper.opening(joints[:, -1])
-    return Reading(joints[:, :-1], opening, np.stack(positions, 1), np.stack(rotations, 1))
+    positions = np.empty((len(times), len(task.objects), 3))
+    turns = np.empty((*positions.shape, 3))
+    for index, name in enumerate(task.objects):
+        pose = _pose(recording, name)
+        positions[:, index] = pose.at(times)[:, :3]
+        turns[:, index] = rotations(pose.nearest(times)[:, 3:]).as_matrix()
+    if fingers := recording.joints.get(robot.gripper.joint):
+        opening = robot.gripper.opening(fingers.held(SPARSE).at(times))
+    else:
+        opening = np.full(len(times), robot.gripper.width * task.assumed_opening)
+    return Reading(joints_at(times, recording, list(robot.joints)), opening, positions, turns)
 
 
-def rotation_matrices(quaternions: np.ndarray) -> np.ndarray:
-    """Quaternions x, y, z, w as matrices. All zeros, as in a typed-in pose, means unturned."""
-    unset = ~quaternions.any(-1, keepdims=True)
-    return Rotation.from_quat(np.where(unset, [0.0, 0.0, 0.0, 1.0], quaternions)).as_matrix()
-
-
-def _pose(recording: Recording, name: str, robot: Robot) -> Series:
+def _pose(recording: Recording, name: str) -> Series:
     if name not in recording.poses:
-        raise UnusableBag(
-            f"it has no pose on {pose_topic(name)}; it has poses for: "
-            f"{', '.join(recording.poses) or 'nothing'}. Is the task the right one?"
-        )
-    if foreign := recording.frames[name] - {"", robot.base_frame}:
-        raise UnusableBag(
-            f"the pose of {name} is in the frame {foreign.pop()}, not in {robot.base_frame}"
-        )
+        raise UnusableBag(recording.unseen[name])
     return recording.poses[name]

@@ -1,23 +1,42 @@
 """Give a demonstration a pace that the arm can follow and a learner can use. The path stays."""
 
+from dataclasses import dataclass
+
 import numpy as np
 from scipy.ndimage import gaussian_filter1d, maximum_filter1d
 
-from irl_nodes.demos.resampling import interpolate
+from irl_nodes.demos.series import interpolate
 from irl_sim.kinematics import turn_between
 from irl_sim.robot import Gripper, Robot
 from irl_sim.state import CONTROL_PERIOD, STEP, Reading, State
 from irl_sim.task import Task
 
-# Shares of the speed limit. A slow demonstration is sped up until it cruises at FASTEST, and a fast
-# one is slowed wherever it exceeds that. No stretch stays slower than SLOWEST, so idling vanishes.
-SLOWEST, FASTEST = 0.2, 0.9
-MOST_SPEED_UP = 4.0
 SMOOTHING = 0.05  # s
 # The fingers count as moving once they have gone this share of their width; less is noise or slip.
 GRIPPER_TRAVEL, GRIPPER_NOISE = 0.08, 0.01
 GRIPPER_SETTLING = 0.15  # s that the arm waits after the fingers stop
-FINAL_REST = 0.5  # s, which shows what to do when the task is done
+
+
+@dataclass(frozen=True)
+class Pace:
+    """Shares of the speed limit. A slow episode is sped up until it cruises at `fastest`, and a
+    fast one is slowed wherever it exceeds that. Nothing stays under `slowest`, so idling vanishes.
+    """
+
+    slowest: float = 0.2
+    fastest: float = 0.9
+    most_speed_up: float = 4.0
+    final_rest: float = 0.5  # s, which shows what to do when the task is done
+
+
+BRISK, UNFINISHED = Pace(), Pace(final_rest=0.0)
+
+
+@dataclass(frozen=True)
+class Retimed:
+    readings: Reading  # one `STEP` apart
+    is_open: np.ndarray  # for each step between them
+    places: np.ndarray  # where each reading lies among the recorded states
 
 
 def gripper_commands(opening: np.ndarray, gripper: Gripper) -> tuple[np.ndarray, np.ndarray]:
@@ -45,12 +64,13 @@ def gripper_commands(opening: np.ndarray, gripper: Gripper) -> tuple[np.ndarray,
     return is_open[:-1], moving[:-1]
 
 
-def retime(states: State, task: Task, robot: Robot) -> tuple[Reading, np.ndarray]:
-    """From states at the control rate: readings one `STEP` apart, and "open" for each step."""
+def retime(states: State, task: Task, robot: Robot, pace: Pace = BRISK) -> Retimed:
+    """`states` are at the control rate."""
     joints = gaussian_filter1d(states.joints, SMOOTHING / CONTROL_PERIOD, axis=0, mode="nearest")
     is_open, fingers_move = gripper_commands(states.opening, robot.gripper)
-    clock = np.concatenate([[0], np.cumsum(_durations(states, joints, fingers_move, task, robot))])
-    times = np.arange(np.ceil((clock[-1] + FINAL_REST) / STEP) + 1) * STEP
+    at_limit = seconds_at_limit(*robot.chain.pose(joints), task, robot)
+    clock = np.append(0, np.cumsum(_durations(states, at_limit, fingers_move, robot, pace)))
+    times = np.arange(np.ceil((clock[-1] + pace.final_rest) / STEP) + 1) * STEP
     samples = np.arange(len(states))
     places = np.interp(times, clock, samples)
     readings = Reading(
@@ -60,7 +80,19 @@ def retime(states: State, task: Task, robot: Robot) -> tuple[Reading, np.ndarray
         states.rotations[places.round().astype(int)],
     )
     middles = np.interp(times[:-1] + STEP / 2, clock, samples).astype(int)
-    return readings, is_open[middles.clip(max=len(is_open) - 1)]
+    return Retimed(readings, is_open[middles.clip(max=len(is_open) - 1)], places)
+
+
+def seconds_at_limit(
+    tool: np.ndarray, rotation: np.ndarray, task: Task, robot: Robot
+) -> np.ndarray:
+    """How long the way from each pose to the next takes at the tool's speed limits."""
+    motion = np.hstack([np.diff(tool, axis=0), turn_between(rotation[:-1], rotation[1:])])
+    motion *= task.tool.free
+    return np.maximum(
+        np.linalg.norm(motion[:, :3], axis=1) / robot.tool.speed,
+        np.linalg.norm(motion[:, 3:], axis=1) / robot.tool.turn_speed,
+    )
 
 
 def _with_tool(states: State, joints: np.ndarray, places: np.ndarray, robot: Robot) -> np.ndarray:
@@ -71,21 +103,14 @@ def _with_tool(states: State, joints: np.ndarray, places: np.ndarray, robot: Rob
 
 
 def _durations(
-    states: State, joints: np.ndarray, fingers_move: np.ndarray, task: Task, robot: Robot
+    states: State, at_limit: np.ndarray, fingers_move: np.ndarray, robot: Robot, pace: Pace
 ) -> np.ndarray:
     """How long each interval between states is to take (s)."""
-    tool, rotation = robot.chain.pose(joints)
-    motion = np.hstack([np.diff(tool, axis=0), turn_between(rotation[:-1], rotation[1:])])
-    motion *= task.tool.free
-    at_limit = np.maximum(
-        np.linalg.norm(motion[:, :3], axis=1) / robot.tool.speed,
-        np.linalg.norm(motion[:, 3:], axis=1) / robot.tool.turn_speed,
-    )
     # The median speed by distance covered, which no amount of idling can lower.
     ordered = np.sort(at_limit)
     cruise = ordered[np.searchsorted(np.cumsum(ordered), ordered.sum() / 2)] / CONTROL_PERIOD
-    speed_up = np.clip(FASTEST / max(cruise, 1e-9), 1, MOST_SPEED_UP)
-    durations = np.clip(CONTROL_PERIOD / speed_up, at_limit / FASTEST, at_limit / SLOWEST)
+    speed_up = np.clip(pace.fastest / max(cruise, 1e-9), 1, pace.most_speed_up)
+    durations = np.clip(CONTROL_PERIOD / speed_up, at_limit / pace.fastest, at_limit / pace.slowest)
     fingers = fingers_move * np.abs(np.diff(states.opening)) / robot.gripper.speed
     reach = round(GRIPPER_SETTLING / CONTROL_PERIOD)
     just_moved = maximum_filter1d(fingers_move, reach + 1, origin=reach // 2, mode="constant")

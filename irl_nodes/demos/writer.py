@@ -1,29 +1,33 @@
-"""Write episodes as rosbag2 folders."""
+"""Write episodes as rosbag2 folders, in such a way that a crash loses next to nothing.
 
+An open episode is a hidden folder with an SQLite file that is committed as it grows. Its writer
+holds a lock on the folder, which the system drops however the process ends.
+"""
+
+import fcntl
+import os
 import shutil
-import tempfile
-from collections.abc import Iterator
-from itertools import count
+import sqlite3
+import uuid
+from collections.abc import Iterator, Sequence
+from contextlib import closing, contextmanager, suppress
 from pathlib import Path
-from typing import Any, Final
 
-import numpy as np
-from rosbags.rosbag2 import Writer
-from scipy.spatial.transform import Rotation
+from rosbags.rosbag2.storage_sqlite3 import Sqlite3Writer
+from rosbags.typesys import Stores
+from ruamel.yaml import YAML
 
-from irl_nodes.demos.reader import JOINT_STATE, POSE, typestore
+from irl_nodes.demos.storage import METADATA, METADATA_KEY, typestore
 from irl_sim.errors import IrlError
-from irl_sim.robot import Robot
-from irl_sim.state import STEP, Reading
-from irl_sim.task import Task
 
 FORMAT_KEY, FORMAT_VERSION = "irl_nodes_format", 1
+INTERRUPTED, CORRECTION = "irl_nodes_interrupted", "irl_nodes_correction"
 # SQLite storage with this metadata version plays on Humble, Jazzy and Kilted.
-ROSBAG_VERSION: Final = 8
-
-
-def pose_topic(name: str) -> str:
-    return f"objects/{name}/pose"
+ROSBAG_VERSION = 8
+OPEN_PREFIX, WITHDRAWN = ".recording_", ".withdrawn"
+STORAGE, RESERVE = "episode.db3", "reserve"
+RESERVE_BYTES = 256 * 1024  # given back to close an episode on a full disk
+DISK_ERRORS = OSError, sqlite3.Error
 
 
 def make_folder(folder: Path) -> None:
@@ -38,66 +42,189 @@ class EpisodeWriter:
 
     def __init__(self, folder: Path) -> None:
         make_folder(folder)
-        self._folder = folder
-        self._staging = Path(tempfile.mkdtemp(prefix=".recording_", dir=folder))
-        self._writer = Writer(self._staging / "episode", version=ROSBAG_VERSION)
-        self._writer.set_custom_data(FORMAT_KEY, str(FORMAT_VERSION))
-        self._writer.open()
-        self._connections: dict[str, Any] = {}
+        self._staging = folder / f"{OPEN_PREFIX}{uuid.uuid4().hex}"
+        self._topics: dict[str, int] = {}
+        with _locked(folder):
+            self._staging.mkdir()
+            self._lock = os.open(self._staging, os.O_RDONLY)
+            fcntl.flock(self._lock, fcntl.LOCK_EX)
+        try:
+            (self._staging / RESERVE).write_bytes(os.urandom(RESERVE_BYTES))
+            self._database = sqlite3.connect(self._staging / STORAGE)
+            # The system's cache outlives the process, so only `keep` need wait for the disk.
+            self._database.execute("PRAGMA synchronous = OFF")
+            self._database.executescript(f"BEGIN; {Sqlite3Writer.SQLITE_SCHEMA} COMMIT;")
+        except DISK_ERRORS:
+            shutil.rmtree(self._staging, ignore_errors=True)
+            os.close(self._lock)
+            raise
 
     def write(
         self, topic: str, kind: str, nanoseconds: int, serialised: bytes | memoryview
     ) -> None:
-        if topic not in self._connections:
-            self._connections[topic] = self._writer.add_connection(
-                "/" + topic.lstrip("/"), kind, typestore=typestore()
-            )
-        self._writer.write(self._connections[topic], nanoseconds, serialised)
+        if topic not in self._topics:
+            self._topics[topic] = self._add_topic("/" + topic.lstrip("/"), kind)
+        self._database.execute(
+            "INSERT INTO messages (topic_id, timestamp, data) VALUES (?, ?, ?)",
+            (self._topics[topic], nanoseconds, serialised),
+        )
 
-    def keep(self) -> Path:
-        self._writer.close()
-        taken = [path.name.removeprefix("episode_") for path in self._folder.glob("episode_*")]
-        last = max((int(number) for number in taken if number.isdecimal()), default=-1)
-        for number in count(last + 1):
-            path = self._folder / f"episode_{number:03d}"
-            try:
-                path.mkdir()  # claims the name against another recorder
-            except FileExistsError:
-                continue
-            break
-        (self._staging / "episode").replace(path)
-        self._staging.rmdir()
-        return path
+    def commit(self) -> None:
+        """Make what has been written survive this process."""
+        self._database.commit()
+
+    def keep(self, *marks: str) -> Path:
+        """If this fails, `salvage` is still possible."""
+        self.commit()
+        self._database.close()
+        kept = _publish(self._staging, marks)
+        os.close(self._lock)
+        return kept
+
+    def salvage(self) -> Path | None:
+        """After a disk error: keep what was committed, as interrupted, or leave it to `recover`."""
+        self._database.close()
+        os.close(self._lock)
+        with suppress(*DISK_ERRORS):
+            return _recover(self._staging)
+        return None
 
     def discard(self) -> None:
-        self._writer.close()
+        self._database.close()
+        (self._staging / STORAGE).unlink()
         shutil.rmtree(self._staging)
+        os.close(self._lock)
+
+    def _add_topic(self, topic: str, kind: str) -> int:
+        distribution = f"ROS2_{os.environ.get('ROS_DISTRO', 'kilted').upper()}"
+        types, digest = typestore(getattr(Stores, distribution, Stores.LATEST)), ""
+        if kind in types.types:
+            definition, digest = (
+                types.generate_msgdef(kind, ros_version=2)[0],
+                types.hash_rihs01(kind),
+            )
+            self._database.execute(
+                "INSERT INTO message_definitions SELECT NULL, :kind, 'ros2msg', :text, :digest "
+                "WHERE :kind NOT IN (SELECT topic_type FROM message_definitions)",
+                {"kind": kind, "text": definition, "digest": digest},
+            )
+        row = "INSERT INTO topics VALUES (NULL, ?, ?, 'cdr', '', ?)"
+        return self._database.execute(row, (topic, kind, digest)).lastrowid or 0
 
 
-def write_episode(folder: Path, task: Task, robot: Robot, readings: Reading) -> Path:
-    """Save readings taken one `STEP` apart, laid out like a recording."""
-    writer = EpisodeWriter(folder)
-    for index in range(len(readings)):
-        # Time starts after zero, which ROS reads as "no stamp".
-        nanoseconds = round((index + 1) * STEP * 1e9)
-        for topic, kind, message in _messages(task, robot, readings[index], nanoseconds):
-            writer.write(topic, kind, nanoseconds, typestore().serialize_cdr(message, kind))
-    return writer.keep()
+def recover(folder: Path) -> list[Path]:
+    """Name the episodes in `folder` that a dead recorder left open, marked as interrupted."""
+    try:
+        kept = [_recover(staging) for staging in sorted(folder.glob(f"{OPEN_PREFIX}*"))]
+    except DISK_ERRORS as error:
+        raise IrlError(f"cannot recover an interrupted episode in {folder}: {error}") from None
+    return [path for path in kept if path]
 
 
-def _messages(
-    task: Task, robot: Robot, reading: Reading, nanoseconds: int
-) -> Iterator[tuple[str, str, Any]]:
-    types: dict[str, Any] = typestore().types
-    stamp = types["builtin_interfaces/msg/Time"](*divmod(nanoseconds, 10**9))
-    header = types["std_msgs/msg/Header"](stamp, robot.base_frame)
-    joints, empty = robot.named_positions(reading), np.empty(0)
-    state = types[JOINT_STATE](header, list(joints), np.array(list(joints.values())), empty, empty)
-    yield robot.joint_states, JOINT_STATE, state
-    turns = Rotation.from_matrix(reading.rotations).as_quat()
-    for name, position, turn in zip(task.objects, reading.positions, turns, strict=True):
-        pose = types["geometry_msgs/msg/Pose"](
-            types["geometry_msgs/msg/Point"](*position),
-            types["geometry_msgs/msg/Quaternion"](*turn),
-        )
-        yield pose_topic(name), POSE, types[POSE](header, pose)
+def withdraw(episode: Path) -> Path:
+    """Move a kept episode to where training does not look."""
+    target = episode.parent / WITHDRAWN / f"{episode.name}_{uuid.uuid4().hex[:6]}"
+    target.parent.mkdir(exist_ok=True)
+    return episode.rename(target)
+
+
+def _recover(staging: Path) -> Path | None:
+    with suppress(BlockingIOError, FileNotFoundError), _claimed(staging):
+        if (staging / STORAGE).exists():
+            (staging / RESERVE).unlink(missing_ok=True)
+            with closing(sqlite3.connect(staging / STORAGE)) as database:
+                tables = database.execute("SELECT count(*) FROM sqlite_master").fetchone()[0]
+                recorded = tables and database.execute("SELECT 1 FROM messages").fetchone()
+            if recorded:
+                return _publish(staging, [INTERRUPTED])
+        if not any(path.is_dir() for path in staging.iterdir()):
+            shutil.rmtree(staging)
+    return None
+
+
+@contextmanager
+def _claimed(staging: Path) -> Iterator[None]:
+    """Raises BlockingIOError while a live writer holds the episode."""
+    with _locked(staging.parent):
+        pass  # waits for a writer that has made its folder, but not yet locked it
+    with _locked(staging, fcntl.LOCK_NB):
+        yield
+
+
+@contextmanager
+def _locked(folder: Path, flags: int = 0) -> Iterator[None]:
+    descriptor = os.open(folder, os.O_RDONLY)
+    try:
+        fcntl.flock(descriptor, fcntl.LOCK_EX | flags)
+        yield
+    finally:
+        os.close(descriptor)
+
+
+def _publish(staging: Path, marks: Sequence[str]) -> Path:
+    (staging / RESERVE).unlink(missing_ok=True)
+    # With its metadata an episode is finished, even if the recorder died before naming it.
+    if not (staging / METADATA).exists():
+        draft = staging / "draft"
+        yaml = YAML(typ="safe")
+        yaml.default_flow_style = False
+        yaml.dump({METADATA_KEY: _described(staging / STORAGE, marks)}, draft)
+        _sync(draft)
+        draft.replace(staging / METADATA)
+    _sync(staging / STORAGE)
+    folder = staging.parent
+    with _locked(folder):
+        taken = [path.name.removeprefix("episode_") for path in folder.glob("episode_*")]
+        last = max((int(number) for number in taken if number.isdecimal()), default=-1)
+        kept = staging.rename(folder / f"episode_{last + 1:03d}")
+    _sync(kept)
+    _sync(folder)
+    return kept
+
+
+def _described(storage: Path, marks: Sequence[str]) -> dict[str, object]:
+    with closing(sqlite3.connect(storage)) as database:
+        counts = dict(database.execute("SELECT topic_id, count(*) FROM messages GROUP BY 1"))
+        topics = database.execute(
+            "SELECT id, name, type, type_description_hash FROM topics"
+        ).fetchall()
+        first, last = database.execute(
+            "SELECT min(timestamp), max(timestamp) FROM messages"
+        ).fetchone()
+
+    def extent() -> dict[str, object]:
+        return {
+            "starting_time": {"nanoseconds_since_epoch": first or 0},
+            "duration": {"nanoseconds": last - first if counts else 0},
+            "message_count": sum(counts.values()),
+        }
+
+    listed = [
+        {
+            "topic_metadata": {
+                "name": name, "type": kind, "serialization_format": "cdr",
+                "offered_qos_profiles": "", "type_description_hash": digest,
+            },
+            "message_count": counts.get(number, 0),
+        }
+        for number, name, kind, digest in topics
+    ]  # fmt: skip
+    return extent() | {
+        "version": ROSBAG_VERSION,
+        "storage_identifier": "sqlite3",
+        "relative_file_paths": [STORAGE],
+        "files": [{"path": STORAGE, **extent()}],
+        "topics_with_message_count": listed,
+        "compression_format": "",
+        "compression_mode": "",
+        "custom_data": {FORMAT_KEY: str(FORMAT_VERSION)} | dict.fromkeys(marks, "true"),
+        "ros_distro": os.environ.get("ROS_DISTRO", ""),
+    }
+
+
+def _sync(path: Path) -> None:
+    descriptor = os.open(path, os.O_RDONLY)
+    try:
+        os.fsync(descriptor)
+    finally:
+        os.close(descriptor)

@@ -9,7 +9,9 @@ from collections.abc import Callable
 import numpy as np
 from scipy.special import expit
 
-from irl_sim.observation import Scene
+from irl_sim.path import LEVER
+from irl_sim.scene import Scene
+from irl_sim.task import AXES
 from irl_sim.urdf import TIP
 
 
@@ -104,6 +106,23 @@ def slow(scene: Scene, scale: float) -> np.ndarray:
     return np.exp(-np.linalg.norm(scene.velocity, axis=-1) / scale)
 
 
+def on_path(scene: Scene, scale: float) -> np.ndarray:
+    """The tool is where a motion's path has it, turned the same way, and gripping as shown."""
+    miss = np.linalg.norm(scene.path_error * np.repeat([1, LEVER], 3), axis=-1)
+    return np.exp(-miss / scale) * (1 + scene.grips_as_shown) / 2
+
+
+def follows(scene: Scene, axis: str, scale: float) -> np.ndarray:
+    """The tool keeps to the path along one axis. About roll, pitch or yaw, `scale` is in rad."""
+    # Every feature of a motion needs the tool near the path, so that any weights keep it there.
+    return np.exp(-np.abs(scene.path_error[..., AXES.index(axis)]) / scale) * on_path(scene, 0.1)  # type: ignore[arg-type]
+
+
+def grips_as_shown(scene: Scene) -> np.ndarray:
+    """The gripper is open or closed as it was at this point of the path."""
+    return scene.grips_as_shown * on_path(scene, 0.1)
+
+
 def _heading(scene: Scene, a: str, b: str) -> np.ndarray:
     """The level unit vector from a to b."""
     level = scene.offset(a, b) * [1, 1, 0]
@@ -122,6 +141,7 @@ LIBRARY: dict[str, Callable[..., np.ndarray]] = {
     feature.__name__: feature
     for feature in (
         near, held, ready_to_grasp, lifted, carried_near, on_top, left_on, behind, clear_of,
-        upright, not_left_of, not_right_of, not_over, gripper_open, slow,
+        upright, not_left_of, not_right_of, not_over, gripper_open, slow, on_path, follows,
+        grips_as_shown,
     )
 }  # fmt: skip

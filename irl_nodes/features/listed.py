@@ -2,7 +2,8 @@
 
 import inspect
 import runpy
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
+from dataclasses import replace
 
 import numpy as np
 
@@ -11,9 +12,10 @@ from irl_nodes.features.library import LIBRARY
 from irl_sim.actions import Actions
 from irl_sim.calls import Call
 from irl_sim.errors import IrlError
-from irl_sim.observation import Observer, Scene
+from irl_sim.observation import Observer
 from irl_sim.robot import Robot
-from irl_sim.task import TOOL, Task
+from irl_sim.scene import Scene
+from irl_sim.task import AXES, ROLES, TOOL, Task
 
 
 def task_features(task: Task, robot: Robot) -> Features:
@@ -21,10 +23,7 @@ def task_features(task: Task, robot: Robot) -> Features:
     observer, calls = Observer(task, robot), [Call.parse(line) for line in task.features]
     own = {file: _functions_in(file) for file in {call.file for call in calls} if file}
     try:
-        functions = [
-            call.bind("feature", own[call.file] if call.file else LIBRARY, [TOOL, *task.objects])
-            for call in calls
-        ]
+        functions = [_bound(call, own[call.file] if call.file else LIBRARY, task) for call in calls]
     except ValueError as error:
         raise IrlError(f"task {task.name}: {error}") from None
 
@@ -46,6 +45,26 @@ def task_features(task: Task, robot: Robot) -> Features:
         compute(probe, np.full((2, Actions(task, robot).size), 0.5, np.float32))
     from_library = np.array([call.file is None for call in calls], bool)
     return Features(compute, [str(call) for call in calls], from_library)
+
+
+def _bound(
+    call: Call, library: Mapping[str, Callable[..., np.ndarray]], task: Task
+) -> Callable[[Scene], np.ndarray]:
+    """A feature of `load` or `base` is that of the move at hand, and full for each finished move.
+
+    So finishing a move never costs reward, whatever the weights.
+    """
+    names = [TOOL, *(task.objects or AXES)]
+    if not task.moves or set(call.arguments).isdisjoint(ROLES):
+        return call.bind("feature", library, names)
+    cast = [tuple(move.roles.get(word, word) for word in call.arguments) for move in task.moves]
+    each = [replace(call, arguments=words).bind("feature", library, names) for words in cast]
+
+    def staged(scene: Scene) -> np.ndarray:
+        move = scene.move
+        return (move + np.choose(move, [function(scene) for function in each])) / len(each)
+
+    return staged
 
 
 def _functions_in(file: str) -> dict[str, Callable[..., np.ndarray]]:

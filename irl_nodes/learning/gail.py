@@ -81,7 +81,7 @@ class Gail(RewardModel):
         replay, shape = self._replay, (self._settings.discriminator_updates, self._settings.batch)
         ends = np.unique(replay["last"][low:high])
         firsts = np.searchsorted(replay["last"], ends)
-        is_over = replay["terminated"][ends] | (ends < replay.demonstrated)
+        is_over = replay["terminated"][ends] | (ends < replay.whole)
         lengths = np.maximum(is_over * self._horizon, ends - firsts)
         picked = self._random.choice(len(ends), shape, p=lengths / lengths.sum())
         return np.minimum(firsts[picked] + self._random.integers(lengths[picked]), ends[picked])

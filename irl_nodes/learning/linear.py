@@ -12,7 +12,6 @@ from irl_nodes.learning.replay import Replay
 from irl_nodes.learning.reward import RewardModel
 from irl_nodes.learning.settings import Settings
 
-DAMPING = 0.75
 # The margin has reached a plateau when this many iterations have taken less than this share off it.
 PLATEAU_ITERATIONS, PLATEAU_GAIN = 3, 0.1
 
@@ -46,7 +45,7 @@ class LinearReward(GivenReward):
         problem = expectation(features, demonstrations, gamma), features.merits, gamma
         if settings.algo == "apprenticeship":
             step = rules.MaxMargin if settings.projection == "hull" else rules.TwoPoint
-            self.rule: rules.Rule = step(*problem, DAMPING)
+            self.rule: rules.Rule = step(*problem, settings.damping)
         else:
             others = {
                 "mwal": rules.MultiplicativeWeights,

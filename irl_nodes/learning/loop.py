@@ -35,13 +35,19 @@ ON_POLICY_ROUND = 4  # times as many steps
 
 @dataclass(frozen=True)
 class Problem:
-    """Demonstrations to learn a reward from, or else the `weights` of one."""
+    """Demonstrations to learn a reward from, or else the `weights` of one.
+
+    `fragments` are parts of episodes: good actions to learn from, but no evidence of μ_E. Where an
+    episode `repeats` one skill, the optimiser need look only as far ahead as one of them takes.
+    """
 
     demonstrations: Sequence[Episode]
     features: Features
     encoding: Encoding
     gamma: float
     weights: np.ndarray | None = None
+    fragments: Sequence[Episode] = ()
+    repeats: int = 1
 
 
 def train(
@@ -53,7 +59,7 @@ def train(
 ) -> Outcome:
     """Alternate between revising the reward and improving the policy, until it stops helping."""
     with _seeded_on_one_core(settings.seed):
-        learner = Learner(worker, problem, settings)
+        learner = Learner(worker, problem, settings.for_repeats(problem.repeats))
         outcome, reward = Outcome(learner.cloned, problem.gamma), learner.reward
         for iteration in range(settings.max_iterations + 1):
             outcome.history.append(latest := learner.checkpoint(iteration))
@@ -76,7 +82,8 @@ class Learner:
         self._began, self._random = time.monotonic(), np.random.default_rng(settings.seed)
         self._steps = self._backlog = self._largest_job = 0
         shown, encoding = problem.demonstrations, problem.encoding
-        self._replay = Replay(encoding, shown, problem.features if settings.linear else None)
+        features = problem.features if settings.linear else None
+        self._replay = Replay(encoding, shown, features, problem.fragments)
         self._actor = Actor(len(encoding.centre), encoding.layout, settings.width)
         self.cloned = None
         if shown:
@@ -86,7 +93,12 @@ class Learner:
         self.reward = self._reward_model()
         optimiser = Trpo if settings.optimiser == "trpo" else ActorCritic
         self._optimiser = optimiser(
-            self._actor, self.reward, self._replay, problem.gamma, settings, self._random
+            self._actor,
+            self.reward,
+            self._replay,
+            problem.gamma**problem.repeats,
+            settings,
+            self._random,
         )
 
     def checkpoint(self, iteration: int) -> Checkpoint:

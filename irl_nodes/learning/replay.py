@@ -20,7 +20,8 @@ class Encoding:
 
 
 class Replay:
-    """One row for each observation, an episode's last one included. Demonstrations come first.
+    """One row for each observation, an episode's last one included. Demonstrations come first:
+    `whole` rows of whole episodes, and fragments up to `demonstrated`.
 
     Rewards are not stored, because they keep changing.
     """
@@ -30,13 +31,15 @@ class Replay:
         encoding: Encoding,
         demonstrations: Sequence[Episode],
         features: Callable[[np.ndarray, np.ndarray], np.ndarray] | None,
+        fragments: Sequence[Episode] = (),
     ) -> None:
         self.encoding, self._features = encoding, features
         self._columns: dict[str, np.ndarray] = {}
         self.size = self.demonstrated = 0
+        self.whole = sum(len(episode) + 1 for episode in demonstrations)
         self._said_to_end = np.array([episode.terminated for episode in demonstrations], bool)
         if demonstrations:
-            self.add(demonstrations)
+            self.add([*demonstrations, *fragments])
         self.demonstrated = self.size
 
     def __getitem__(self, column: str) -> np.ndarray:
@@ -84,7 +87,7 @@ class Replay:
         return np.minimum(rows, self["last"][rows] - 1)
 
     def _find_demonstrated_endings(self) -> None:
-        seen, lasts = self["observation"], self["last"][: self.demonstrated]
+        seen, lasts = self["observation"], self["last"][: self.whole]
         own, ends = np.arange(self.demonstrated, self.size), np.unique(lasts)
         ended = self.ended(own)
         found = look_terminal(seen[ends], seen[own[ended]], seen[own[~ended]])

@@ -1,6 +1,6 @@
 """Everything that shapes a training run. Schedules count steps, so a seed repeats exactly."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 # `bc` and `equal` are baselines: cloning, and fixed equal weights on the features.
 ALGORITHMS = ("apprenticeship", "mwal", "maxent", "bayesian", "gail", "bc", "equal")
@@ -18,6 +18,7 @@ class Settings:
     from_scratch: bool = False
     optimiser: str = "sac"
     projection: str = "hull"  # apprenticeship's step
+    damping: float = 0.75  # the share of w that such a step leaves as it is
     states_only: bool = False  # whether GAIL's discriminator is denied the actions
     entropy: float = 0.01  # λ, in units of reward per nat
     gamma: float | None = None  # by default, from the demonstrations' length
@@ -72,6 +73,16 @@ class Settings:
             raise ValueError("entropy must lie between 0 and 10")
         if self.gamma is not None and not 0 < self.gamma < 1:
             raise ValueError("gamma must lie between 0 and 1")
+
+    def for_repeats(self, repeats: int) -> "Settings":
+        """For episodes that repeat one skill. Each time earns only its share of the reward, and
+        takes more practice, during which the reward must keep still and the networks supple."""
+        return replace(
+            self,
+            entropy=self.entropy / repeats,
+            damping=self.damping ** (1 / repeats**2),
+            slowing=self.slowing * repeats**2,
+        )
 
     @property
     def linear(self) -> bool:

@@ -8,9 +8,9 @@ from irl_sim import files
 from irl_sim.calls import Call
 from irl_sim.robot import BUNDLED, Robot
 from irl_sim.task import Task
-from irl_sim.urdf import with_meshes
+from irl_sim.urdf import read_model
 
-ASSETS = "assets"
+ASSETS, PATH = "assets", "path.csv"
 
 
 def write_setup(task: Task, robot: Robot, folder: Path) -> None:
@@ -31,11 +31,19 @@ def write_setup(task: Task, robot: Robot, folder: Path) -> None:
         f"{copied(Path(call.file))}:{call}" if call.file else str(call)
         for call in map(Call.parse, task.features)
     ]
+    if task.path:
+        described["path"] = PATH
+        task.path.save(folder / PATH)
     files.write(described, folder / "task.yaml")
 
     described = robot.model_dump(mode="json", exclude_none=True)
+    if not robot.finger_joints:
+        del described["gripper"]
     if not robot.urdf.startswith(BUNDLED):
         described["urdf"] = copied(robot.urdf_path)
-        model = with_meshes(robot.urdf_path, lambda mesh: Path(copied(mesh)).name)
+        model = read_model(robot.urdf_path)
+        for mesh in model.iter("mesh"):
+            if (file := Path(mesh.get("filename", ""))).is_file():
+                mesh.set("filename", Path(copied(file)).name)
         ElementTree.ElementTree(model).write(folder / described["urdf"])
     files.write(described, folder / "robot.yaml")

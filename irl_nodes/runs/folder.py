@@ -22,9 +22,10 @@ from irl_sim.observation import Observer
 from irl_sim.robot import Robot, load_robot
 from irl_sim.task import Task, load_task
 
-RECORD, POLICY = "run.yaml", "policy.safetensors"
+RECORD, POLICY, EXPORTED = "run.yaml", "policy.safetensors", "policy.onnx"
 OURS = re.compile(
-    r"(run|task|robot)\.yaml|history\.csv|(policy|cloned|iteration_\d+)\.safetensors|assets/\d+_.*"
+    r"(run|task|robot)\.yaml|(history|path)\.csv|assets/\d+_.*"
+    r"|(policy|cloned|iteration_\d+)\.safetensors|policy\.onnx"
 )
 
 

@@ -88,6 +88,7 @@ class Record(Section):
     reward_from: str | None = None
     match: Match | None = None
     demonstrations: list[str]
+    corrections: list[str] = Field(default_factory=list)
     left_out: dict[str, str]
     gamma: float = Field(gt=0, lt=1)
     seconds: float

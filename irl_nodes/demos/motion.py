@@ -1,0 +1,212 @@
+"""From episodes of a motion to a task: the path in their midst, and features along it."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+from scipy.ndimage import gaussian_filter1d
+
+from irl_nodes.demos.alignment import average, pairing, warped_distance
+from irl_nodes.demos.retiming import Pace, retime, seconds_at_limit
+from irl_nodes.demos.series import interpolate
+from irl_sim.errors import IrlError
+from irl_sim.kinematics import turn_between
+from irl_sim.path import LEVER, ToolPath, pose_points
+from irl_sim.robot import Robot
+from irl_sim.shadow import Shadow
+from irl_sim.state import CONTROL_PERIOD, STEP, Reading, State
+from irl_sim.task import AXES, LONGEST_TIME_LIMIT, Region, Task
+
+# A motion keeps the pace at which it was shown. Only standing still is cut, and what is too fast.
+PACE = Pace(slowest=0.05, fastest=0.8, most_speed_up=1.0)
+# A wait is this long (s) or longer, with the tool staying within this distance (m).
+SHORTEST_WAIT, WAITING_RADIUS = 0.8, 0.005
+# It has a purpose if this share of the episodes wait within this much (m) of path from each other.
+QUORUM, SAME_PLACE = 0.7, 0.04
+# An episode strays if it is this many times as far from the rest as is usual, and this far (m).
+STRAY_FACTOR, STRAY_DISTANCE = 3.0, 0.04
+SMOOTHING = 1.0  # steps
+START_MARGIN, WORKSPACE_MARGIN, FLOOR_MARGIN = 0.02, 0.1, 0.005  # m
+TABLE_MARGIN = 0.005  # m
+FEATURE_SCALES = 0.01, 0.04  # m: the least and the most
+SPARE_TIME = 3.0  # s, and half the path's own
+
+
+@dataclass(frozen=True)
+class Paced:
+    """An episode with no standing still. `waits` holds the seconds that were cut at each step."""
+
+    readings: Reading
+    points: np.ndarray
+    is_open: np.ndarray
+    waits: np.ndarray
+
+
+def paced(states: State, task: Task, robot: Robot) -> Paced:
+    retimed = retime(states, task, robot, PACE)
+    readings, waits = retimed.readings, np.zeros(len(retimed.readings))
+    for first, last in _waits(states):
+        begin, end = np.searchsorted(retimed.places, [first, last])
+        waits[(begin + end) // 2] += (last - first) * CONTROL_PERIOD - (end - begin) * STEP
+    points = pose_points(*robot.chain.pose(readings.joints))
+    return Paced(readings, points, np.append(retimed.is_open, retimed.is_open[-1]), waits)
+
+
+def strays(recorded: Mapping[Path, State], task: Task, robot: Robot) -> dict[Path, str]:
+    """The episodes that go another way than the most typical one, or stop short."""
+    paths = []
+    for states in recorded.values():
+        points = paced(states, task, robot).points
+        paths.append(points[:: 1 + len(points) // 100])
+
+    def apart(a: np.ndarray, b: np.ndarray) -> float:
+        return max(warped_distance(a, b), float(np.linalg.norm(a[-1] - b[-1])) / 2)
+
+    models = paths[:: 1 + len(paths) // 8]
+    distances = min((np.array([apart(m, p) for p in paths]) for m in models), key=np.median)
+    usual = np.median(np.sort(distances)[1 : len(paths) // 2 + 1]) if len(paths) > 2 else np.inf
+    return {
+        bag: f"it goes another way than the others, or ends elsewhere: {distance * 100:.0f} cm "
+        f"from the most typical one, where {usual * 100:.0f} cm is usual"
+        for bag, distance in zip(recorded, distances, strict=True)
+        if distance > max(STRAY_FACTOR * usual, STRAY_DISTANCE)
+    }
+
+
+def fit_motion(
+    recorded: Sequence[State], task: Task, robot: Robot
+) -> tuple[Task, list[tuple[Reading, np.ndarray]]]:
+    """The task with its path, and each episode at that path's pace, with "open" for each step."""
+    episodes = [paced(states, task, robot) for states in recorded]
+    reference = average([episode.points for episode in episodes])
+    pairings = [pairing(reference, episode.points) for episode in episodes]
+    # For each episode, where it is (in its own steps) at each point of the reference.
+    places = np.array([weights @ np.arange(weights.shape[1]) for weights in pairings])
+    places = _smoothed(places.T, 2 * SMOOTHING).T
+    points = _smoothed(reference, SMOOTHING)
+
+    durations = np.diff(places).mean(0) * STEP
+    needed = seconds_at_limit(points[:, :3], _rotations(points), task, robot)
+    durations = np.maximum(durations, needed / PACE.fastest)
+    knots = np.arange(len(points)).repeat(2)
+    stays = np.column_stack([_shared_waits(points, episodes, places), np.append(durations, 0)])
+    clock = np.append(0, np.cumsum(stays.ravel()[:-1] + 1e-9))
+    steps = np.interp(np.arange(np.ceil(clock[-1] / STEP) + 1) * STEP, clock, knots)
+
+    shown = []
+    for episode, own in zip(episodes, interpolate(steps, knots[::2], places.T).T, strict=True):
+        nearest = own.round().astype(int)
+        readings = episode.readings[nearest]
+        joints = interpolate(own, np.arange(len(episode.points)), episode.readings.joints)
+        readings = Reading(joints, readings.opening, readings.positions, readings.rotations)
+        shown.append((readings, episode.is_open[nearest]))
+    points = interpolate(steps, knots[::2], points)
+    joints = np.median([readings.joints for readings, _ in shown], 0)
+    path = ToolPath(
+        points[:, :3],
+        _rotations(points),
+        np.mean([is_open for _, is_open in shown], 0) > 0.5,
+        dict(zip(robot.joints, joints.T, strict=True)),
+    )
+    fitted = _with_path(task, robot, path, [readings for readings, _ in shown])
+    return fitted, [(readings, is_open[:-1]) for readings, is_open in shown]
+
+
+def _waits(states: State) -> list[tuple[int, int]]:
+    """The first and last sample of each stretch in which the tool stands still."""
+    points = pose_points(states.tool, states.tool_rotation)
+    span = round(SHORTEST_WAIT / CONTROL_PERIOD)
+    still = np.linalg.norm(points[span:] - points[:-span], axis=-1) < WAITING_RADIUS
+    covered = np.convolve(still, np.ones(span + 1)) > 0 if len(still) else still
+    edges = np.flatnonzero(np.diff(covered, prepend=False, append=False)).reshape(-1, 2)
+    return [(first, end - 1) for first, end in edges]
+
+
+def _shared_waits(points: np.ndarray, episodes: Sequence[Paced], places: np.ndarray) -> np.ndarray:
+    """Seconds to stay at each point: where most episodes wait, other than at the two ends."""
+    travelled = np.append(0, np.linalg.norm(np.diff(points, axis=0), axis=-1).cumsum())
+    waits = np.zeros(places.shape)
+    for row, episode, own in zip(waits, episodes, places, strict=True):
+        for step in np.flatnonzero(episode.waits > 0):
+            row[np.abs(own - step).argmin()] += episode.waits[step]
+    waits[:, np.minimum(travelled, travelled[-1] - travelled) < SAME_PLACE / 2] = 0
+    close = np.abs(travelled[:, None] - travelled) < SAME_PLACE
+    shared = np.zeros(len(points))
+    while True:
+        around = waits @ close
+        typical = np.median(around, 0) * ((around > 0).mean(0) >= QUORUM)
+        if not typical.any():
+            return shared
+        cluster = close[typical.argmax()]
+        middle = np.average(np.flatnonzero(cluster), weights=waits[:, cluster].sum(0))
+        shared[round(middle)] += typical.max()
+        waits[:, cluster] = 0
+
+
+def _with_path(task: Task, robot: Robot, path: ToolPath, shown: Sequence[Reading]) -> Task:
+    time_limit = float(np.ceil(1.5 * len(path) * STEP + SPARE_TIME))
+    if time_limit > LONGEST_TIME_LIMIT:
+        raise IrlError(
+            f"the motion takes {len(path) * STEP:.0f} s, and the limit is "
+            f"{(LONGEST_TIME_LIMIT - SPARE_TIME) / 1.5:.0f} s; record it in parts"
+        )
+    tools, rotations = robot.chain.pose(np.array([readings.joints for readings in shown]))
+    table = _table_below(task, robot, shown, float(tools[..., 2].min()))
+    heights = tools - [0, 0, table]
+    workspace = _bounds(heights.reshape(-1, 3), WORKSPACE_MARGIN)
+    floor = min(task.tool.workspace.z[0], heights[..., 2].min() - FLOOR_MARGIN)
+    workspace[0, 2] = max(workspace[0, 2], floor)
+    start = _bounds(heights[:, 0], START_MARGIN).clip(*workspace)
+    gripper = "free" if np.ptp(path.is_open * 1) else "open" if path.is_open[0] else "closed"
+    tool = {"start": _region(start), "workspace": _region(workspace), "gripper": gripper}
+
+    # An axis along which the episodes agree closely is held to closely.
+    errors = [tools - path.positions, LEVER * turn_between(path.rotations, rotations)]
+    spreads = np.sqrt(np.square(np.concatenate(errors, -1)).mean((0, 1))).clip(*FEATURE_SCALES)
+    scales = spreads / np.repeat([1, LEVER], 3)
+    features = ["on_path(0.1)", "on_path(0.03)"]
+    features += [
+        f"follows({a}, {s:.2g})" for a, s in zip(AXES, scales, strict=True) if a in task.tool.axes
+    ]
+    features += ["grips_as_shown()"] * (gripper == "free")
+    position = (*task.table.position[:2], table)
+    return task.model_copy(
+        update={
+            "path": path,
+            "time_limit": time_limit,
+            "tool": task.tool.model_copy(update=tool),
+            "table": task.table.model_copy(update={"position": position}),
+            "features": (*features, *task.features),
+        }
+    )
+
+
+def _table_below(task: Task, robot: Robot, shown: Sequence[Reading], lowest: float) -> float:
+    """The table's height, lowered if the real arm went where the task file has the table."""
+    shadow = Shadow(task, robot)
+    gaps = [shadow.above_table(joints) for readings in shown for joints in readings.joints[::2]]
+    shadow.close()
+    return min(task.table_height + min(min(gaps) - TABLE_MARGIN, 0), lowest)
+
+
+def _smoothed(values: np.ndarray, steps: float) -> np.ndarray:
+    """Mirrored through each end, which therefore stays where it is."""
+    reach = min(round(4 * steps), len(values) - 1)
+    padded = np.pad(values, [(reach, reach), (0, 0)], "reflect", reflect_type="odd")
+    return gaussian_filter1d(padded, steps, axis=0, radius=reach)[reach:-reach]
+
+
+def _rotations(points: np.ndarray) -> np.ndarray:
+    """The rotations nearest to averaged ones."""
+    left, _, right = np.linalg.svd(points[:, 3:].reshape(-1, 3, 3))
+    left[..., 2] *= np.linalg.det(left @ right)[:, None]
+    return left @ right
+
+
+def _bounds(points: np.ndarray, margin: float) -> np.ndarray:
+    return np.array([points.min(0) - margin, points.max(0) + margin]).round(4)
+
+
+def _region(bounds: np.ndarray) -> Region:
+    return Region(**dict(zip("xyz", bounds.T.tolist(), strict=True)))
