@@ -3,7 +3,7 @@ from pathlib import Path
 
 from setuptools import find_packages, setup
 
-NODES = ["sim", "teleop", "recorder", "feature", "learner", "policy"]
+NODES = ["sim", "teleop", "recorder", "feature", "learner", "policy", "operator"]
 
 # colcon runs this file with the system's Python and installs no dependencies. Where `make setup`
 # has made an environment, the nodes that colcon builds are started in it.
@@ -16,7 +16,10 @@ setup(
     license="Apache-2.0",
     packages=[*find_packages(include=["irl_nodes*"]), "irl_sim"],
     package_dir={"irl_sim": "sim/irl_sim"},
-    package_data={"irl_sim": ["robots/*.yaml", "tasks/*.yaml"]},
+    package_data={
+        "irl_sim": ["robots/*", "tasks/*.yaml"],
+        "irl_nodes.nodes.devices": ["layouts/*.yaml", "page/*"],
+    },
     data_files=[
         ("share/ament_index/resource_index/packages", ["resource/irl_nodes"]),
         ("share/irl_nodes", ["package.xml"]),
@@ -25,20 +28,24 @@ setup(
     install_requires=[
         "gymnasium>=1.1",
         "numpy>=1.24",
+        "onnx>=1.14",
         "pillow>=9",
         "pybullet>=3.2.6",
         "pydantic>=2.7",
+        "rich>=13",
         "rosbags>=0.11",
         "ruamel.yaml>=0.18",
         "safetensors>=0.4",
         "scipy>=1.11",
         "torch>=2.4",
         "typer>=0.15",
+        "xacrodoc>=2",
     ],
     extras_require={
         # A community build of ROS 2 for machines without one. Never install it over a real ROS.
         "ros": [
             "ros-rclpy[fastrtps]>=7.1.6",
+            "ros-action-msgs",
             "ros-diagnostic-msgs",
             "ros-geometry-msgs",
             "ros-rosgraph-msgs",
@@ -47,7 +54,7 @@ setup(
             "ros-std-srvs",
             "ros-trajectory-msgs",
         ],
-        "test": ["hypothesis", "matplotlib", "mypy", "pytest", "ruff"],
+        "test": ["hypothesis", "matplotlib", "mypy", "onnxruntime", "pytest", "ruff", "selenium"],
     },
     options={"build_scripts": {"executable": str(ENVIRONMENT)}} if ENVIRONMENT.exists() else {},
     entry_points={

@@ -10,6 +10,7 @@
   <arg name="from_scratch" default="false" description="Never fit the policy to demonstrated actions"/>
   <arg name="reward_from" default="" description="A run whose reward to use, instead of demos"/>
   <arg name="overwrite" default="false" description="Replace an earlier run in the out folder"/>
+  <arg name="ideal" default="false" description="Practise without latency, lag, noise or varied objects"/>
   <arg name="real" default="false" description="Offer learner/cancel beside the real arm, outside the namespace sim"/>
 
   <!-- After Ctrl-C the learner needs some seconds to test and save its best policy. -->
@@ -25,6 +26,7 @@
     <param name="from_scratch" value="$(var from_scratch)"/>
     <param name="reward_from" value="$(var reward_from)" type="str"/>
     <param name="overwrite" value="$(var overwrite)"/>
+    <param name="ideal" value="$(var ideal)"/>
     <param name="real" value="$(var real)"/>
   </node>
 </launch>

@@ -5,7 +5,8 @@ from pathlib import Path
 from typing import Any
 
 from irl_nodes.demos.loading import load_starts
-from irl_nodes.demos.writer import make_folder, write_episode
+from irl_nodes.demos.rollouts import write_episode
+from irl_nodes.demos.writer import make_folder
 from irl_nodes.runs.evaluation import EPISODES, Simulator, evaluate
 from irl_nodes.runs.folder import load_run
 from irl_nodes.worker import Worker

@@ -1,79 +1,44 @@
-"""Sessions in real time, steered from the terminal or through the nodes' services."""
+"""Sessions in real time, with a person at the controls."""
 
-import select
-import sys
 from collections.abc import Callable
 from pathlib import Path
+from typing import Any
 
 from irl_nodes.interrupt import stop_requests
+from irl_nodes.nodes.operator import OperatorNode
 from irl_nodes.nodes.policy import PolicyNode
 from irl_nodes.nodes.process import Graph, ros
 from irl_nodes.nodes.recorder import RecorderNode
 from irl_nodes.nodes.sim import SimNode
 from irl_nodes.nodes.teleop import TeleopNode
-from irl_sim.errors import IrlError
-
-Say = Callable[[str], None]
 
 
-def record_person(
-    task: str,
-    robot: str,
-    out: Path,
-    real: bool,
-    teleoperated: bool,
-    episodes: int,
-    seed: int,
-    say: Say,
-) -> None:
-    with ros(real, task=task, robot=robot) as graph:
-        sim = None if real else graph.add(SimNode, seed=seed)
-        teleop = graph.add(TeleopNode) if teleoperated else None
-        recorder = graph.add(RecorderNode, out=str(out))
-
-        def on_line(line: str) -> None:
-            if recorder.recording:
-                recorder.discard() if line == "d" else recorder.stop()
-                say(f"{len(recorder.kept)} of {episodes} episodes kept.")
-                if sim:
-                    sim.reset()
-            else:
-                if teleop and not teleop.armed:
-                    teleop.start()
-                recorder.start()
-
-        say("Enter starts an episode and keeps it; d and Enter discards it; Ctrl-C ends.")
-        _converse(graph, on_line, say, lambda: len(recorder.kept) >= episodes)
+def record_person(real: bool, episodes: int, **parameters: Any) -> list[Path]:
+    """Each of the `parameters` goes to the nodes that have it."""
+    with ros(real, **parameters) as graph:
+        if not real:
+            graph.add(SimNode)
+        if parameters["operator"] != "hand":
+            graph.add(TeleopNode)
+        recorder = graph.add(RecorderNode)
+        _attend(graph, lambda: len(recorder.kept) >= episodes)
+    return recorder.kept
 
 
-def deploy_live(run: Path, robot: str, real: bool, seed: int, say: Say) -> None:
-    with ros(real, run=str(run), robot=robot) as graph:
-        sim = None if real else graph.add(SimNode, seed=seed)
-        policy = graph.add(PolicyNode)
-
-        def on_line(line: str) -> None:
-            if policy.armed:
-                policy.stop()
-            elif line == "go":
-                if sim:
-                    sim.reset()
-                    graph.settle()
-                policy.start()
-
-        # A word to start, so that a late or doubled Enter that was meant to stop cannot.
-        say("Type go and Enter to run an episode; Enter stops it; Ctrl-C ends.")
-        _converse(graph, on_line, say, lambda: False)
+def deploy_live(real: bool, **parameters: Any) -> None:
+    """With the parameter `out`, corrections are recorded."""
+    with ros(real, **parameters) as graph:
+        if not real:
+            graph.add(SimNode)
+        graph.add(PolicyNode)
+        if parameters["out"]:
+            graph.add(RecorderNode)
+        _attend(graph, lambda: False)
 
 
-def _converse(graph: Graph, on_line: Say, say: Say, finished: Callable[[], bool]) -> None:
-    attended = sys.stdin.isatty()
+def _attend(graph: Graph, finished: Callable[[], bool]) -> None:
     with stop_requests() as stop:
-        while not (stop.is_set() or finished()):
+        operator = graph.add(OperatorNode)
+        while not (stop.is_set() or operator.abandoned or finished()):
             graph.spin()
-            if attended and select.select([sys.stdin], [], [], 0)[0]:
-                if not (line := sys.stdin.readline()):
-                    return
-                try:
-                    on_line(line.strip())
-                except IrlError as refusal:
-                    say(f"Refused: {refusal}.")
+        graph.settle()  # the last answer may be on its way

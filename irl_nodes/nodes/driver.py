@@ -1,128 +1,255 @@
-"""The only way in which a node commands the arm: through the controller, and only while armed."""
+"""The only way in which a node commands the arm: through the safety layer, and only while armed."""
+
+from collections import deque
+from typing import ClassVar
 
 import numpy as np
-from rclpy.duration import Duration
-from std_msgs.msg import Bool
-from trajectory_msgs.msg import JointTrajectory, JointTrajectoryPoint
+from std_msgs.msg import String
 
-from irl_nodes.nodes.base import OK, WARN, IrlNode
+from irl_nodes.nodes.base import HOLDING, HOMING, LATCHED, OK, RUNNING, WARN, IrlNode
+from irl_nodes.nodes.guards import Guards
+from irl_nodes.nodes.outputs import Rivals, arm_output, gripper_output
+from irl_nodes.nodes.poses import Poses
 from irl_nodes.nodes.sensors import Joints
-from irl_sim.controller import JOINT_LEAD, Controller
+from irl_nodes.nodes.steering import Steering
 from irl_sim.errors import IrlError
 from irl_sim.robot import Robot
+from irl_sim.safety import Command, SafetyLayer, Unsafe
+from irl_sim.starts import home_pose
 from irl_sim.state import CONTROL_PERIOD
 from irl_sim.task import Task
 
-# Beyond this many times the controller's lead, something else has moved the arm.
-LOST = 2.0
 # How far (m, rad) a real tool may be from its locked axes at the start.
 MOST_OFFSET, MOST_TILT = 0.02, np.radians(10)
-
-
-def trajectory_topic(controller: str) -> str:
-    return f"{controller}/joint_trajectory"
+BRAKING_TICKS = 4
+RIVAL_PERIOD = 0.25  # s
 
 
 class Driver(IrlNode):
     """Subclasses call `connect`, and implement `tick`, which runs every control period while armed.
 
-    Each message asks for one small step, so holding is simply sending nothing more. That leaves
-    the gripper as it is.
+    Each message asks for one small step, so a node that dies leaves the arm standing. A hold
+    leaves the gripper as it is. `PARTNER` is the one other node that may command the same arm.
     """
 
-    def connect(self, task: Task, robot: Robot) -> None:
-        self.task, self.robot, self.armed = task, robot, False
-        self.joints = Joints(self, robot)
-        self._controller = Controller(task, robot, robot.per_joint("home"))
-        self._arm = self.publisher(JointTrajectory, trajectory_topic(robot.controller))
-        self._hand = self.publisher(JointTrajectory, trajectory_topic(robot.gripper.controller))
-        self._estop = False
+    PARTNER: ClassVar[str]
+    state = HOLDING
+
+    def connect(self, task: Task, robot: Robot, watched: list[str], dry_run: bool = False) -> None:
+        """`watched` are the objects whose poses are needed. They include the fixtures."""
+        self.task, self.robot, self.dry_run = task, robot, dry_run
+        self.joints, self.poses = Joints(self, task, robot), Poses(self, task, robot, watched)
+        self._safety, self._stops = (
+            SafetyLayer(task, robot),
+            Guards(self, robot.wrench, self.alarm),
+        )
+        prefix = f"{self.NAME}/dry_run/" * dry_run
+        self._arm = arm_output(self, robot, prefix)
+        self._hand = gripper_output(self, robot.gripper, prefix) if robot.finger_joints else None
+        self._rivals = Rivals(self, robot, [self.get_name(), self.PARTNER])
+        self.steering = Steering(self, robot.base_frame, self.on_gripper, self.on_twist)
+        self._state_topic = self.publisher(String, f"{self.NAME}/state", LATCHED)
+        self._partner_state = HOLDING
+        self.listen(String, f"{self.PARTNER}/state", self._on_partner, latched_too=True)
         self._goal: tuple[bool, float] | None = None
-        self.listen(Bool, "estop", self._on_estop, latched_too=True)
+        self._way: deque[np.ndarray] = deque()
+        self._idle_ticks, self._sent = BRAKING_TICKS, False
+        self._limited: str | None = None
+        self.enter(HOLDING)
         self.offer(f"{self.NAME}/start", self.start)
         self.offer(f"{self.NAME}/stop", self.stop)
-        self.create_timer(CONTROL_PERIOD, self._control)
+        self.offer(f"{self.NAME}/home", self.home)
+        self.create_timer(CONTROL_PERIOD, self.control)
         self.every(CONTROL_PERIOD, self._watch)
-        self.report(f"disarmed; call {self.resolve_service_name(self.scoped(self.NAME))}/start")
+        self.every(RIVAL_PERIOD, self._look_for_rivals)
+        self.report(f"disarmed; call {self.full_name(self.NAME)}/start")
 
     def tick(self) -> None:
         raise NotImplementedError
 
+    def on_gripper(self, is_open: bool) -> None:
+        raise NotImplementedError
+
+    def on_twist(self) -> None:
+        if self.state == HOMING:
+            self.hold("a twist interrupted the move home")
+
+    @property
+    def armed(self) -> bool:
+        return self.state != HOLDING
+
+    @property
+    def partner_state(self) -> str:
+        """What a node said last does not count once it has gone."""
+        alive = self.count_publishers(self.full_name(f"{self.PARTNER}/state"))
+        return self._partner_state if alive else HOLDING
+
+    def enter(self, state: str) -> None:
+        self.state = state
+        if not self.dry_run:
+            self._state_topic.publish(String(data=state))
+
     def problem(self) -> str | None:
         """What forbids moving now, if anything."""
-        return "estop is set" if self._estop else self.joints.problem()
+        return self._stops.problem() or self.joints.problem() or self.poses.problem()
+
+    def not_ready(self) -> str | None:
+        """What forbids starting to move: a `problem`, or who would hear us, and whom else."""
+        if (problem := self.problem()) or self.dry_run:
+            return problem
+        if self.partner_state == HOMING:
+            return f"{self.PARTNER} is moving the arm home"
+        hand = self._hand.problem() if self._hand and self.task.needs_fingers else None
+        return self._arm.problem() or hand or self._rivals.problem()
 
     def start(self) -> str:
-        if self.armed:
-            raise IrlError("already running")
-        if problem := self.problem():
+        if problem := f"already {self.state}" if self.armed else self.not_ready():
             raise IrlError(problem)
-        distance, angle = self._controller.misalignment(self.joints.arm)
+        distance, angle = self._safety.controller.misalignment(self.joints.arm)
         if self.real and (distance > MOST_OFFSET or angle > MOST_TILT):
             raise IrlError(
                 f"the tool is {np.degrees(angle):.0f}° and {distance * 100:.0f} cm from where the "
-                "task locks it, and would swing back; first turn it as it is at the home pose"
+                f"task locks it, and would swing back; first call {self.NAME}/home"
             )
+        self.check_scene()
         self.resume()
-        self.armed, self._goal = True, None
+        self.steering.forget()
+        self._goal = None
+        self.enter(RUNNING)
         if self.task.tool.gripper != "free":
             self.grip(self.task.tool.gripper == "open")
         return self.report("running")
 
+    def check_scene(self) -> None:
+        """Raises IrlError to refuse a start."""
+
     def stop(self) -> str:
         return self.hold("stopped", OK)
 
+    def home(self) -> str:
+        """Move slowly to where episodes start. The fingers stay as they are."""
+        if problem := self.not_ready() or self.busy():
+            raise IrlError(problem)
+        self.resume()
+        self._place_fixtures()
+        self._way = deque(self._safety.plan(self.joints.arm, home_pose(self.task, self.robot)))
+        self.enter(HOMING)
+        return self.report(f"moving home, which takes {len(self._way) * CONTROL_PERIOD:.0f} s")
+
+    def busy(self) -> str | None:
+        """Why the arm is not free to be sent home."""
+        return None
+
+    def alarm(self, reason: str) -> None:
+        self.hold(reason)
+
     def hold(self, reason: str, level: bytes = WARN) -> str:
-        self.armed = False
+        if (
+            self._sent
+            and not self.joints.problem()
+            and (halt := self._safety.halt(self.joints.arm))
+        ):
+            self._arm.send(halt.joints, halt.seconds)
+        self._sent = False
+        self.enter(HOLDING)
         return self.report(f"holding: {reason}", level)
 
     def resume(self) -> None:
         """Continue from where the arm is, at rest."""
-        self._controller.reset(self.joints.arm)
+        self._safety.reset(self.joints.arm)
+        self._sent, self._idle_ticks = False, BRAKING_TICKS
 
-    def lost(self) -> bool:
-        """Whether the arm is far from where it was last sent."""
-        measured = self.joints.arm
-        tool = np.linalg.norm(self.robot.chain.pose(measured)[0] - self._controller.position)
-        joint = np.abs(measured - self._controller.joints).max()
-        return bool(tool > LOST * self.robot.tool.lead or joint > LOST * JOINT_LEAD)
+    def brake(self) -> None:
+        """Have `follow_operator` bring the arm to rest, unless there is input."""
+        self._idle_ticks = 0
 
     def move(self, twist: np.ndarray) -> None:
-        targets = self._controller.step(twist, self.joints.arm).tolist()
-        self._arm.publish(_trajectory(list(self.robot.joints), targets, CONTROL_PERIOD))
+        self._place_fixtures()
+        if self.dry_run:  # nothing follows, so each step starts from where the arm is
+            self._safety.controller.move_to(self.joints.arm)
+        self._send(self._safety.step(twist, self.joints.arm))
 
-    def grip(self, is_open: bool) -> None:
-        """One goal per change; another only if the fingers are still at the far end much later."""
+    def follow_operator(self) -> None:
+        """One tick of teleoperation. While the input is silent nothing is sent, once at rest."""
+        if (twist := self.steering.twist) is not None and twist.any():
+            if self._idle_ticks >= BRAKING_TICKS and not self._sent:
+                self.resume()
+            self._idle_ticks = 0
+            self.move(twist)
+        elif self._idle_ticks < BRAKING_TICKS or (self._sent and self._safety.is_behind):
+            self._idle_ticks += 1
+            self.move(np.zeros(6))
+        else:
+            self._sent = False
+
+    def grip(self, is_open: bool) -> bool:
+        """One goal per change; another only if the fingers are still at the far end much later.
+
+        Returns whether the fingers now have a new goal that they must travel to.
+        """
         gripper = self.robot.gripper
-        way = abs(is_open * gripper.width - float(self.joints.opening))
+        # Simulated fingers press only for as long as they are short of their goal.
+        closed = gripper.closing_to(self.task.narrowest) if self.real else 0.0
+        wanted = gripper.width if is_open else closed
+        way = abs(wanted - float(self.joints.opening))
         if self._goal and self._goal[0] == is_open:
             overdue = self.steady() - self._goal[1] > 2 * gripper.width / gripper.speed
-            if not (overdue and way > 0.98 * gripper.width):
-                return
-        self._goal = is_open, self.steady()
-        duration = max(way / gripper.speed, CONTROL_PERIOD)
-        self._hand.publish(
-            _trajectory([gripper.joint], [gripper.position(is_open * gripper.width)], duration)
+            if not (overdue and way > 0.98 * gripper.width and self.joints.has_fingers):
+                return False
+        changed, self._goal = bool(self._goal), (is_open, self.steady())
+        if self._hand:
+            self._hand.send(
+                np.array([gripper.position(wanted)]), max(way / gripper.speed, CONTROL_PERIOD)
+            )
+        return self.joints.has_fingers and (
+            changed or is_open != gripper.is_open(self.joints.opening)
         )
 
-    def _control(self) -> None:
+    def control(self) -> None:
         self._watch()
+        try:
+            if self.state == HOMING:
+                self._go_home()
+            elif self.armed:
+                self.tick()
+        except Unsafe as reason:
+            self.hold(str(reason))
+
+    def destroy_node(self) -> None:
         if self.armed:
-            self.tick()
+            self.stop()
+        super().destroy_node()
+
+    def _go_home(self) -> None:
+        self._place_fixtures()
+        if not self._way or self.dry_run:
+            self._sent = False
+            self.hold("at home", OK)
+        elif command := self._safety.follow(self._way[0], self.joints.arm):
+            self._way.popleft()
+            self._send(command)
+
+    def _send(self, command: Command) -> None:
+        self._arm.send(command.joints, command.seconds, None if self._sent else self.joints.arm)
+        self._sent = True
+        if command.limited != self._limited:
+            self._limited = command.limited
+            self.report(f"slowed: {command.limited}", WARN) if command.limited else self.report(
+                self.state
+            )
+
+    def _place_fixtures(self) -> None:
+        for name in self.task.fixtures:
+            if (pose := self.poses.of(name)) is not None:
+                self._safety.clearance.place(name, pose)
 
     def _watch(self) -> None:
         if self.armed and (problem := self.problem()):
             self.hold(problem)
 
-    def _on_estop(self, message: Bool) -> None:
-        self._estop = message.data
-        if self._estop:
-            self.stop()
-            self.hold("estop is set")
+    def _look_for_rivals(self) -> None:
+        if self.armed and not self.dry_run and (problem := self._rivals.problem()):
+            self.hold(problem)
 
-
-def _trajectory(names: list[str], positions: list[float], seconds: float) -> JointTrajectory:
-    """Positions only and no stamp, which every distribution's controller takes as "from now"."""
-    arrival = Duration(seconds=seconds).to_msg()
-    point = JointTrajectoryPoint(positions=positions, time_from_start=arrival)
-    return JointTrajectory(joint_names=names, points=[point])
+    def _on_partner(self, message: String) -> None:
+        self._partner_state = message.data

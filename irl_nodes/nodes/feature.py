@@ -12,7 +12,6 @@ from irl_sim.actions import Actions
 from irl_sim.calls import Call
 from irl_sim.errors import IrlError
 from irl_sim.observation import Observer
-from irl_sim.perception import STOPPED
 from irl_sim.state import STEP, State
 
 
@@ -52,11 +51,9 @@ class FeatureNode(IrlNode):
         previous = self._previous
         state = self._previous = self._sensors.state()
         if previous is None:
-            self._is_open = self._gripper.is_open(state.opening)
             return
-        if abs(state.opening_rate) >= STOPPED * self._gripper.speed:
-            self._is_open = state.opening_rate > 0
-        action = self._actions.encode(state.velocity, self._is_open)
+        is_open = self._gripper.was_told_to_open(state.opening, state.opening_rate)
+        action = self._actions.encode(state.velocity, is_open)
         values = self._features(self._observe(previous)[None], action[None])[0]
         self._publisher.publish(Float64MultiArray(layout=self._layout, data=values.tolist()))
         if self._weights is not None:

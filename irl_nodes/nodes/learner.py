@@ -22,6 +22,7 @@ class LearnerNode(IrlNode):
         "minutes": (0.0, "Stop after this long at the latest; 0 for no cap"),
         "from_scratch": (False, "Never fit the policy to demonstrated actions"),
         "reward_from": ("", "A run whose reward to use, instead of demos"),
+        "ideal": (False, "Practise without latency, lag, noise or varied objects"),
         "optimiser": (Settings.optimiser, "sac or trpo"),
         "projection": (Settings.projection, "Apprenticeship's step: hull or two-point"),
         "states_only": (False, "Hide the actions from GAIL's discriminator"),
@@ -48,6 +49,7 @@ class LearnerNode(IrlNode):
             paths.get("reward_from"),
             options["minutes"] or None,
             options["overwrite"],
+            options["ideal"],
         )
         chosen = {key: value for key, value in options.items() if hasattr(Settings, key)}
         chosen["gamma"] = options["gamma"] or None

@@ -21,17 +21,17 @@ from irl_nodes.nodes.teleop import TeleopNode
 from irl_sim.errors import IrlError
 from irl_sim.operators import MANNERS, Operator
 from irl_sim.perception import Perception
-from irl_sim.state import CONTROL_PERIOD, TICKS_PER_STEP, Reading, State
+from irl_sim.state import CONTROL_PERIOD, STEP, Reading, State
 from irl_sim.success import succeeded
 
 DISCOVERY_TIMEOUT = 10.0  # s
 MOST_FAILED_ATTEMPTS = 5
 
 
-class OperatorNode(IrlNode):
+class ScriptedNode(IrlNode):
     """Plays a scripted operator on the teleoperation topics."""
 
-    NAME = "operator"
+    NAME = "scripted"
     PARAMETERS = TASK_AND_ROBOT
 
     def __init__(self, **node_options: Any) -> None:
@@ -50,9 +50,10 @@ class OperatorNode(IrlNode):
 class Lockstep:
     """A simulator that takes its next step only when every node has answered the last."""
 
-    def __init__(self, graph: Graph, **parameters: Any) -> None:
-        self.graph = graph
-        self.sim = graph.add(SimNode, speed=0.0, rate=1 / CONTROL_PERIOD, **parameters)
+    def __init__(self, graph: Graph, harsh: bool = False, **parameters: Any) -> None:
+        self.graph, rate = graph, 60.0 if harsh else 1 / CONTROL_PERIOD
+        self._ticks = round(STEP * rate)
+        self.sim = graph.add(SimNode, speed=0.0, rate=rate, harsh=harsh, **parameters)
 
     def add(self, kind: type[AnyNode], **parameters: Any) -> AnyNode:
         """A node whose timeouts run on simulated time, as a busy computer delays nothing here."""
@@ -76,7 +77,7 @@ class Lockstep:
         """What truly happened, one `STEP` apart, until `goes_on` says no."""
         readings = [self.sim.reading]
         while goes_on():
-            for _ in range(TICKS_PER_STEP):
+            for _ in range(self._ticks):
                 self.sim.advance()
                 self.graph.settle()
             readings.append(self.sim.reading)
@@ -106,7 +107,7 @@ def record_program(
     with _private_graph(task=task, robot=robot) as graph:
         session = Lockstep(graph, seed=seed)
         sim, random = session.sim, np.random.default_rng(seed)
-        teleop, hands = session.add(TeleopNode), session.add(OperatorNode)
+        teleop, hands = session.add(TeleopNode), session.add(ScriptedNode)
         operator = Operator(sim.task, MANNERS[manner], random, style)
         recorder = session.add(RecorderNode, out=str(out))
 
@@ -117,10 +118,10 @@ def record_program(
             return command is not None
 
         failures = 0
+        teleop.stop()
         while len(recorder.kept) < episodes:
-            teleop.stop()
             session.wait_until(
-                lambda: hands.sensors.problem() or teleop.problem() or recorder.problem()
+                lambda: hands.sensors.problem() or teleop.not_ready() or recorder.problem()
             )
             hands.sensors.restart()
             teleop.start()
@@ -134,18 +135,22 @@ def record_program(
             say(recorder.stop() if done else f"{recorder.discard()}: the attempt failed")
             if failures == MOST_FAILED_ATTEMPTS:
                 raise IrlError(f"the {manner} operator keeps failing at {sim.task.name}")
+            teleop.stop()
+            graph.settle()
             sim.reset()
             operator = Operator(sim.task, MANNERS[manner], random, style)
         return recorder.kept
 
 
-def deploy_episodes(run: Path, robot: str, episodes: int, seed: int) -> Iterator[State]:
-    """Let policy_node drive sim_node."""
-    with _private_graph(run=str(run), robot=robot) as graph:
-        session = Lockstep(graph, seed=seed)
+def deploy_episodes(
+    run: Path, episodes: int, seed: int, harsh: bool = False, **scene: str
+) -> Iterator[State]:
+    """Let policy_node drive sim_node. `scene` may hold their `robot`, `task` and `untracked`."""
+    with _private_graph(run=str(run), **scene) as graph:
+        session = Lockstep(graph, harsh, seed=seed)
         policy = session.add(PolicyNode)
         for _ in range(episodes):
-            session.wait_until(policy.problem)
+            session.wait_until(policy.not_ready)
             policy.start()
             yield session.episode(lambda: policy.armed)
             session.sim.reset()

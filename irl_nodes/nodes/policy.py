@@ -3,60 +3,132 @@
 from typing import Any
 
 import numpy as np
+from geometry_msgs.msg import PoseStamped
+from scipy.spatial.transform import Rotation
+from std_msgs.msg import Header
 
-from irl_nodes.nodes.base import OK, REAL, RUN
+from irl_nodes.nodes.base import OK, REAL, RUN, RUNNING, TAKEN_OVER
 from irl_nodes.nodes.driver import Driver
+from irl_nodes.nodes.poses import pose_message
 from irl_nodes.nodes.process import run
 from irl_nodes.nodes.sensors import Sensors
+from irl_nodes.nodes.steering import STEERING
+from irl_nodes.runs.preflight import require_familiar, require_fit
+from irl_nodes.runs.referee import Referee
 from irl_sim.actions import Actions
 from irl_sim.observation import Observer
-from irl_sim.state import CONTROL_PERIOD, TICKS_PER_STEP, State
-from irl_sim.success import succeeded
+from irl_sim.safety import Unsafe
+from irl_sim.state import STEP, TICKS_PER_STEP, State
+
+# The arm waits at most this long (s) for the fingers to move this far (m) towards a new goal.
+GRIPPER_PATIENCE, ANSWER = 1.5, 0.001
 
 
 class PolicyNode(Driver):
-    NAME = "policy"
-    PARAMETERS = RUN | REAL
+    NAME, PARTNER = "policy", "teleop"
+    PARAMETERS = RUN | REAL | STEERING | {
+        "dry_run": (False, "Publish the commands under policy/dry_run, where they move nothing"),
+    }  # fmt: skip
 
     def __init__(self, **node_options: Any) -> None:
         super().__init__(**node_options)
         self.required("run")
         assert self.trained
+        self._run = self.trained
         task, robot = self.task_and_robot()
-        self.connect(task, robot)
-        self._policy, self._sensors = self.trained.policy, Sensors(self, task, robot, self.joints)
+        self.connect(task, robot, task.names, self.options["dry_run"])
+        self._sensors = Sensors(self, task, robot, self.joints, self.poses)
         self._observe, self._actions = Observer(task, robot), Actions(task, robot)
+        self._beliefs = {
+            name: self.publisher(PoseStamped, task.pose_topic(name))
+            for name in task.untracked
+            if task.objects[name].movable and not self.dry_run
+        }
 
-    def problem(self) -> str | None:
-        return super().problem() or self._sensors.problem()
+    def start(self) -> str:
+        if self.state == TAKEN_OVER:
+            self._publish_beliefs()
+            self.stop()
+        return super().start()
 
-    def resume(self) -> None:
-        super().resume()
+    def check_scene(self) -> None:
+        require_fit(self._run, self.task, self.robot, self.real)
         self._sensors.restart()
-        self._ticks, self._is_open = 0, self.robot.gripper.is_open(self.joints.opening)
-        self._states: list[State] = []
+        self._latest = self._sensors.state()
+        self._sensors.restart()
+        require_familiar(self._run.task, self._latest, self.task.table_height)
+        self._referee, self._ticks = Referee(self.task), 0
+        self._is_open = self.robot.gripper.is_open(self.joints.opening)
+        self._asked: tuple[float, int] | None = None  # the fingers' gap, and the steps left to wait
+
+    def busy(self) -> str | None:
+        return "the policy is running; stop it first" if self.state == RUNNING else None
 
     def tick(self) -> None:
-        if self.lost():
-            self.hold("the arm is far from where it was sent")
-        elif self._ticks % TICKS_PER_STEP == 0:
-            self._decide()
-        if self.armed:
-            self.move(self._twist)
-            self._ticks += 1
-
-    def _decide(self) -> None:
-        self._states.append(self._sensors.state())
-        if self._ticks >= round(self.task.time_limit / CONTROL_PERIOD):
-            done = succeeded(self.task, State.stack(self._states))
+        deciding, self._ticks = self._ticks % TICKS_PER_STEP == 0, self._ticks + 1
+        if deciding:
+            self._latest = self._sensors.state()
+        if self.state == TAKEN_OVER:
+            if not self._partner_steers:
+                self.follow_operator()
+            return
+        if deciding:
+            self._decide(self._latest)
+        self.move(self._twist)
+        # After the command, which must not wait for it.
+        if (
+            deciding
+            and not self._asked
+            and (done := self._referee.verdict(self._latest)) is not None
+        ):
             self.hold(f"the episode is over, and {'succeeded' if done else 'failed'}", OK)
+
+    def on_twist(self) -> None:
+        super().on_twist()
+        if self.state == RUNNING:
+            self._take_over()
+
+    def on_gripper(self, is_open: bool) -> None:
+        if self.task.tool.gripper != "free":
             return
-        action = self._policy.act(self._observe(self._states[-1]))
+        if self.state == RUNNING and is_open != self._is_open:
+            self._take_over()
+        if self.state == TAKEN_OVER and not self._partner_steers and not self.problem():
+            self.grip(is_open)
+
+    def _decide(self, state: State) -> None:
+        # A real gripper may take half a second to answer, and the arm must not leave without it.
+        if self._asked and self._asked[1] and abs(state.opening - self._asked[0]) < ANSWER:
+            self._asked, self._twist = (self._asked[0], self._asked[1] - 1), np.zeros(6)
+            return
+        action, self._asked = self._run.policy.act(self._observe(state)), None
         if not np.isfinite(action).all():
-            self.hold("the policy's action is not finite")
-            return
-        self._twist, self._is_open = self._actions.decode(action, self._states[-1], self._is_open)
-        self.grip(bool(self._is_open))
+            raise Unsafe("the policy's action is not finite")
+        self._twist, self._is_open = self._actions.decode(action, state, self._is_open)
+        if self.grip(bool(self._is_open)) and not self.dry_run:
+            self._asked = float(state.opening), round(GRIPPER_PATIENCE / STEP)
+        if self.dry_run and self._ticks % (10 * TICKS_PER_STEP) == 1:
+            speeds = ", ".join(f"{value:+.2f}" for value in self._twist)
+            fingers = "open" if self._is_open else "close"
+            self.report(f"dry run: would move by ({speeds}) m/s and rad/s, and {fingers}")
+
+    def _take_over(self) -> None:
+        """An armed teleop_node steers if there is one, and else this node does."""
+        self._partner_steers = self.partner_state == RUNNING
+        self.resume() if self._partner_steers else self.brake()
+        self._publish_beliefs()
+        self.enter(TAKEN_OVER)
+        self.report(f"taken over; call {self.full_name(self.NAME)}/start to hand back")
+
+    def _publish_beliefs(self) -> None:
+        """Where untracked objects have been carried to, for the recorder and for the next start."""
+        header = Header(stamp=self.get_clock().now().to_msg(), frame_id=self.robot.base_frame)
+        for name, publisher in self._beliefs.items():
+            k = self.task.names.index(name)
+            turn = Rotation.from_matrix(self._latest.rotations[k]).as_quat()
+            message = pose_message(header, [*self._latest.positions[k], *turn])
+            self.poses.on_pose(name, message)
+            publisher.publish(message)
 
 
 def main() -> None:

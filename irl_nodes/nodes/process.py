@@ -3,7 +3,7 @@
 import os
 import sys
 from collections.abc import Iterator, MutableMapping, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from typing import Any, TypeVar
 
 import rclpy
@@ -69,9 +69,10 @@ class Graph:
                     busy = True
 
     def close(self) -> None:
-        for node in self._executor.get_nodes():
-            node.destroy_node()
-        self._executor.shutdown()
+        with ExitStack() as nodes:
+            nodes.callback(self._executor.shutdown)
+            for node in self._executor.get_nodes():
+                nodes.callback(node.destroy_node)
 
 
 @contextmanager

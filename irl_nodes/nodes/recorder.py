@@ -1,124 +1,177 @@
 """recorder_node: one rosbag2 for each episode between `recorder/start` and `recorder/stop`."""
 
-import math
-import sqlite3
-from functools import partial
+from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from geometry_msgs.msg import PoseStamped
-from rclpy.serialization import deserialize_message
-from sensor_msgs.msg import JointState
+from diagnostic_msgs.msg import DiagnosticStatus, KeyValue
+from std_msgs.msg import String
 
-from irl_nodes.demos.reader import JOINT_STATE, POSE
-from irl_nodes.demos.writer import EpisodeWriter, make_folder, pose_topic
-from irl_nodes.nodes.base import REAL, TASK_AND_ROBOT, WARN, IrlNode
+from irl_nodes.demos import writer
+from irl_nodes.demos.writer import CORRECTION, DISK_ERRORS, EpisodeWriter
+from irl_nodes.nodes.base import LATCHED, REAL, RUN, TAKEN_OVER, TASK_AND_ROBOT, WARN, IrlNode
+from irl_nodes.nodes.poses import Poses
 from irl_nodes.nodes.process import run
 from irl_nodes.nodes.sensors import Joints
+from irl_nodes.nodes.tap import Tap
 from irl_sim.errors import IrlError
 
-QUEUE = 2000
-# Seconds of silence after which a topic is not streaming.
-SILENCE = 0.5
+COMMIT_PERIOD, MATCH_PERIOD = 0.2, 0.25  # s
 
 
 class RecorderNode(IrlNode):
     """Messages are stored as they came, under their names on a real arm."""
 
     NAME = "recorder"
-    PARAMETERS = TASK_AND_ROBOT | REAL | {"out": ("", "The folder that episodes are added to")}
+    PARAMETERS = TASK_AND_ROBOT | RUN | REAL | {
+        "out": ("", "The folder that episodes are added to"),
+        "topics": ("", "Further topics to record, such as cameras, with commas between them"),
+    }  # fmt: skip
+    _writer: EpisodeWriter | None = None
 
     def __init__(self, **node_options: Any) -> None:
         super().__init__(**node_options)
         task, robot = self.task_and_robot()
         self._out = Path(self.required("out")).expanduser()
-        make_folder(self._out)
-        self._joints, self._frame = Joints(self, robot), robot.base_frame
-        self._kinds = dict.fromkeys(robot.state_topics, JOINT_STATE)
-        self._kinds |= {pose_topic(name): POSE for name in task.objects}
-        self._latest: dict[str, tuple[bytes, float]] = {}
-        self._given_once = {pose_topic(name) for name in task.untracked}
-        self._streaming: set[str] = set()
-        self._writer: EpisodeWriter | None = None
+        writer.make_folder(self._out)
+        self._recover()
+        self._correcting = False
         self.kept: list[Path] = []
-        for topic, kind in self._kinds.items():
-            callback, is_pose = partial(self._on_message, topic), kind == POSE
-            message = PoseStamped if is_pose else JointState
-            self.listen(message, topic, callback, QUEUE, latched_too=is_pose, raw=True)
-        self.offer("recorder/start", self.start)
+        self._taps: list[Tap] = []
+        self._joints = Joints(self, task, robot, self._tap)
+        self._poses = Poses(self, task, robot, task.names, self._tap, lenient=True)
+        taken = {tap.name for tap in self._taps}
+        extra = {self.full_name(topic): topic for topic in self.listed("topics")}
+        further = [
+            Tap(self, topic, self._write) for name, topic in extra.items() if name not in taken
+        ]
+        self._required = [tap for tap in self._taps if tap.topic in robot.state_topics] + further
+        self._taps += further
+        self._progress = self.publisher(DiagnosticStatus, "recorder/status", LATCHED)
+        self.offer("recorder/start", self.start, waiting_for=self.problem)
         self.offer("recorder/stop", self.stop)
         self.offer("recorder/discard", self.discard)
-        self.report(f"ready to record into {self._out}")
+        self.offer("recorder/redo", self.redo)
+        self.listen(String, "policy/state", self._on_policy, latched_too=True)
+        self.every(COMMIT_PERIOD, self._commit)
+        self.every(MATCH_PERIOD, self._match)
+        self._announce(f"ready to record into {self._out}")
 
     @property
     def recording(self) -> bool:
         return self._writer is not None
 
     def problem(self) -> str | None:
-        """Why an episode that started now could not be trained on, if it could not."""
-        if problem := self._joints.problem():
-            return problem
-        for topic, kind in self._kinds.items():
-            message, heard = self._latest.get(topic, (None, 0.0))
-            # A pose may be given once, but a tracker that has stopped leaves a wrong one.
-            if not message or (topic in self._streaming and self.steady() - heard > SILENCE):
-                return f"nothing is arriving on {self.resolve_topic_name(self.scoped(topic))}"
-            if kind == POSE:
-                frame = deserialize_message(message, PoseStamped).header.frame_id.lstrip("/")
-                if frame not in ("", self._frame):
-                    return f"{topic} is in the frame {frame}, not in {self._frame}"
-        return None
+        """Why an episode that started now would lack something, if it would."""
+        silent = next(filter(None, (tap.problem() for tap in self._required)), None)
+        return silent or self._joints.problem() or self._poses.problem()
 
     def start(self) -> str:
         if problem := "already recording" if self._writer else self.problem():
             raise IrlError(problem)
-        self._writer = EpisodeWriter(self._out)
-        self._began = self.get_clock().now().nanoseconds, self.steady()
-        # A pose that is given once came before the start. It is written unless a newer one follows.
-        self._earlier = {topic: message for topic, (message, _) in self._latest.items()}
-        return self.report("recording")
+        self._recover()
+        try:
+            self._writer = EpisodeWriter(self._out)
+        except DISK_ERRORS as error:
+            raise IrlError(f"cannot record into {self._out}: {error}") from None
+        for tap in self._taps:
+            for message in tap.standing:
+                self._write(tap, message)
+        self._open_writer()
+        return self._announce("recording")
 
     def stop(self) -> str:
-        writer = self._open_writer()
-        self._writer = None
+        episode = self._open_writer()
         try:
-            for topic, message in self._earlier.items():
-                writer.write(topic, self._kinds[topic], self._began[0], message)
-            self.kept.append(writer.keep())
-        except (OSError, sqlite3.Error) as error:
-            raise IrlError(
-                self.report(f"cannot save the episode in {self._out}: {error}", WARN)
-            ) from None
-        return self.report(f"saved {self.kept[-1]}")
+            self.kept.append(episode.keep(*[CORRECTION] * self._correcting))
+        except DISK_ERRORS as error:
+            raise IrlError(self._abandon(error)) from None
+        self._writer, self._correcting = None, False
+        return self._announce(f"saved {self.kept[-1]}")
 
     def discard(self) -> str:
-        self._open_writer().discard()
-        self._writer = None
-        return self.report("discarded the episode")
+        episode, self._writer, self._correcting = self._open_writer(), None, False
+        episode.discard()
+        return self._announce("discarded the episode")
+
+    def redo(self) -> str:
+        """Discard the open episode, or else take back the last that this recorder kept."""
+        if self._writer or not self.kept:
+            return self.discard()
+        moved = writer.withdraw(self.kept[-1])
+        return self._announce(f"took back {self.kept.pop()}, which is now {moved}")
 
     def destroy_node(self) -> None:
         if self._writer:
-            self.stop()
+            with suppress(IrlError):  # it has been reported
+                self.stop()
         super().destroy_node()
+
+    def _tap(self, kind: Any, topic: str, callback: Callable[[Any], None], **_: Any) -> None:
+        self._taps.append(Tap(self, topic, self._write, kind, callback))
+
+    def _match(self) -> None:
+        for tap in self._taps:
+            tap.match(gently=self.recording)
+        if self._writer:
+            problem = self.problem()
+            self._announce(f"recording, but {problem}", WARN) if problem else self._announce(
+                "recording"
+            )
+
+    def _write(self, tap: Tap, message: bytes) -> None:
+        if self._writer:
+            try:
+                self._writer.write(tap.topic, tap.type, self.get_clock().now().nanoseconds, message)
+            except DISK_ERRORS as error:
+                self._abandon(error)
+
+    def _commit(self) -> None:
+        if self._writer:
+            try:
+                self._writer.commit()
+            except DISK_ERRORS as error:
+                self._abandon(error)
+
+    def _abandon(self, error: Exception) -> str:
+        episode, self._writer, self._correcting = self._open_writer(), None, False
+        saved = episode.salvage()
+        fate = f"is in {saved}, marked as interrupted" if saved else "will be recovered later"
+        return self._announce(
+            f"cannot write to {self._out} ({error}); the episode so far {fate}", WARN
+        )
 
     def _open_writer(self) -> EpisodeWriter:
         if not self._writer:
-            raise IrlError("not recording")
+            raise IrlError(f"not recording: {self.status}")
         return self._writer
 
-    def _on_message(self, topic: str, message: bytes) -> None:
-        # A latched publisher's messages come by both subscriptions.
-        last, heard = self._latest.get(topic, (None, -math.inf))
-        repeated = self._kinds[topic] == POSE and message == last
-        if not repeated and self.steady() - heard < SILENCE and topic not in self._given_once:
-            self._streaming.add(topic)
-        self._latest[topic] = message, self.steady()
-        if not self._writer or repeated:
-            return
-        earlier = self._earlier.pop(topic, None)
-        if earlier and self.steady() - self._began[1] > SILENCE:
-            self._writer.write(topic, self._kinds[topic], self._began[0], earlier)
-        self._writer.write(topic, self._kinds[topic], self.get_clock().now().nanoseconds, message)
+    def _recover(self) -> None:
+        try:
+            for bag in writer.recover(self._out):
+                self.report(f"recovered {bag}, which a recorder left open", WARN)
+        except IrlError as error:
+            self.report(str(error), WARN)
+
+    def _on_policy(self, state: String) -> None:
+        """What a person does after taking over from the policy is an episode of its own."""
+        try:
+            if self._writer and self._correcting != (state.data == TAKEN_OVER):
+                self.stop()
+            if state.data == TAKEN_OVER and not self._writer:
+                self.start()
+                self._correcting = True
+        except IrlError as error:
+            self.report(f"cannot record the correction: {error}", WARN)
+
+    def _announce(self, status: str, level: bytes = DiagnosticStatus.OK) -> str:
+        status += f"; {len(self.kept)} kept"
+        if status != self.status:
+            counts = {"kept": len(self.kept), "recording": self.recording}
+            values = [KeyValue(key=key, value=str(value).lower()) for key, value in counts.items()]
+            self._progress.publish(DiagnosticStatus(level=level, message=status, values=values))
+        return self.report(status, level)
 
 
 def main() -> None:

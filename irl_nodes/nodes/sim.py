@@ -1,26 +1,29 @@
 """sim_node: a PyBullet arm behind the topics of a ros2_control one."""
 
-from collections.abc import Iterator
+from collections import deque
+from collections.abc import Callable, Iterator
+from functools import partial
 from itertools import count, cycle
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 from builtin_interfaces.msg import Time
-from geometry_msgs.msg import Point, Pose, PoseStamped, Quaternion
+from geometry_msgs.msg import PoseStamped
 from rosgraph_msgs.msg import Clock
 from scipy.spatial.transform import Rotation
 from sensor_msgs.msg import JointState
-from std_msgs.msg import Header
-from trajectory_msgs.msg import JointTrajectory
+from std_msgs.msg import Float64MultiArray, Header
+from trajectory_msgs.msg import JointTrajectory, JointTrajectoryPoint
 
 from irl_nodes.demos.loading import load_starts
-from irl_nodes.demos.writer import pose_topic
-from irl_nodes.nodes.base import LATCHED, RUN, TASK_AND_ROBOT, WARN, IrlNode
-from irl_nodes.nodes.driver import trajectory_topic
+from irl_nodes.nodes.base import LATCHED, RUN, TASK_AND_ROBOT, WARN, IrlNode, seconds
+from irl_nodes.nodes.flaws import HARSH, Flaws
+from irl_nodes.nodes.outputs import command_topic
+from irl_nodes.nodes.poses import pose_message
 from irl_nodes.nodes.process import run
-from irl_nodes.nodes.sensors import seconds
 from irl_sim.errors import IrlError
+from irl_sim.robot import Gripper, Robot
 from irl_sim.starts import Purpose, draw_start
 from irl_sim.state import Reading
 from irl_sim.trajectory import Trajectory, Waypoint
@@ -37,6 +40,7 @@ class SimNode(IrlNode):
             "starts": ("", "Bags whose first states are the starts, in turn"),
             "rate": (60.0, "Joint states and poses per simulated second"),
             "speed": (1.0, "Simulated seconds per second; at 0 it does not advance by itself"),
+            "harsh": (False, "Add latency, noise, a slow gripper and other masses and friction"),
         }
     )
 
@@ -48,25 +52,36 @@ class SimNode(IrlNode):
         if not 10 <= options["rate"] <= 1000:
             raise IrlError("the parameter rate must be between 10 and 1000")
         self._period, self._ticks = 1 / options["rate"], 0
-        self._world = World(self.task, robot, self._period)
-        self._starts = self._plan_starts()
+        self._flaws = HARSH if options["harsh"] else Flaws()
+        self._world = World(self.task, robot, self._period, self._flaws.physics_rate)
+        self._starts, self._random = self._plan_starts(), np.random.default_rng(options["seed"])
+        self._recent: deque[Reading] = deque(maxlen=2)
         self._clock_topic = self.create_publisher(Clock, "/clock", 10)
         self._joint_states = self.publisher(JointState, robot.joint_states)
         self._poses = [
-            self.publisher(PoseStamped, pose_topic(name), 10 if body.tracked else LATCHED)
+            self.publisher(PoseStamped, self.task.pose_topic(name), 10 if body.tracked else LATCHED)
             for name, body in self.task.objects.items()
         ]
-        self.listen(JointTrajectory, trajectory_topic(robot.controller), self._on_arm)
-        self.listen(JointTrajectory, trajectory_topic(robot.gripper.controller), self._on_hand)
+        flaws = self._flaws
+        self._obey(robot, list(robot.joints), self._on_arm, flaws.latency)
+        if robot.finger_joints:
+            delay = flaws.latency + flaws.gripper_delay
+            self._obey(robot.gripper, [robot.gripper.joint], self._on_hand, delay)
         self.offer("simulator/reset", self.reset)
+        self.offer("simulator/repeat", lambda: self.reset(self._recent.pop()))
+        self.offer("simulator/back", lambda: self.reset(self._recent[0]))
         self.reset()
         if options["speed"]:
             self.every(self._period / options["speed"], self.advance)
         self.report(f"simulating {self.task.name} on {robot.name}")
 
-    def reset(self) -> str:
-        """Go to the next start. Time runs on, so that no clock jumps back."""
-        self._world.reset(next(self._starts))
+    def reset(self, start: Reading | None = None) -> str:
+        """Go to the next start, or to this one. Time runs on, so that no clock jumps back."""
+        self._recent.append(next(self._starts) if start is None else start)
+        mass, friction = 1 + self._flaws.spread * self._random.uniform(-1, 1, 2)
+        self._world.vary(mass, friction, 1.0)
+        self._world.reset(self._recent[-1])
+        self._due: list[tuple[float, Callable[[], None]]] = []
         self._trajectory: Trajectory | None = None
         self._target = self._world.joints
         self.reading = World.read([self._world])[0]
@@ -75,17 +90,26 @@ class SimNode(IrlNode):
         return "at a new start"
 
     def advance(self) -> None:
+        self._carry_out()
         self._ticks += 1
         if self._trajectory:
             self._target = self._trajectory.at(self.now).tolist()
         self._world.step(self._target)
         before, self.reading = self.reading, World.read([self._world])[0]
         self._velocities = (self.reading.joints - before.joints) / self._period
-        self.publish()
+        if self._ticks % self._flaws.ticks_per_message:
+            self._clock_topic.publish(Clock(clock=self._stamp))
+        else:
+            self.publish()
 
     @property
     def now(self) -> float:
         return self._ticks * self._period
+
+    @property
+    def _stamp(self) -> Time:
+        sec, nanosec = divmod(round(self.now * 1e9), 10**9)
+        return Time(sec=sec, nanosec=nanosec)
 
     def _plan_starts(self) -> Iterator[Reading]:
         if self.options["starts"]:
@@ -95,8 +119,7 @@ class SimNode(IrlNode):
 
     def publish(self, everything: bool = False) -> None:
         """An untracked object's pose is given only with `everything`, as a lab would type it in."""
-        sec, nanosec = divmod(round(self.now * 1e9), 10**9)
-        header = Header(stamp=Time(sec=sec, nanosec=nanosec), frame_id=self.robot.base_frame)
+        header = Header(stamp=self._stamp, frame_id=self.robot.base_frame)
         joints = self.robot.named_positions(self.reading)
         unmeasured = [np.nan] * (len(joints) - len(self._velocities))
         self._joint_states.publish(
@@ -110,11 +133,33 @@ class SimNode(IrlNode):
         turns = Rotation.from_matrix(self.reading.rotations).as_quat().tolist()
         for index, body in enumerate(self.task.objects.values()):
             if body.tracked or everything:
-                position = dict(zip("xyz", self.reading.positions[index].tolist(), strict=True))
-                turn = dict(zip("xyzw", turns[index], strict=True))
-                pose = Pose(position=Point(**position), orientation=Quaternion(**turn))
-                self._poses[index].publish(PoseStamped(header=header, pose=pose))
+                position = self._random.normal(
+                    self.reading.positions[index], self._flaws.pose_noise
+                )
+                self._poses[index].publish(pose_message(header, [*position, *turns[index]]))
         self._clock_topic.publish(Clock(clock=header.stamp))
+
+    def _obey(
+        self, part: Robot | Gripper, names: list[str], act: Callable[[Any], None], delay: float
+    ) -> None:
+        def on_trajectory(message: JointTrajectory) -> None:
+            self._due.append((self.now + delay - 1e-9, partial(act, message)))
+            self._carry_out()
+
+        def on_positions(message: Float64MultiArray) -> None:
+            point = JointTrajectoryPoint(positions=message.data)
+            on_trajectory(JointTrajectory(joint_names=names, points=[point]))
+
+        if part.interface == "forward":
+            self.listen(Float64MultiArray, command_topic(part), on_positions)
+        else:
+            self.listen(JointTrajectory, command_topic(part), on_trajectory)
+
+    def _carry_out(self) -> None:
+        due, self._due = self._due, [one for one in self._due if one[0] > self.now]
+        for when, act in due:
+            if when <= self.now:
+                act()
 
     def _on_arm(self, message: JointTrajectory) -> None:
         accepted = self._accept(message, list(self.robot.joints), self._world.joints)
