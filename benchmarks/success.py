@@ -1,6 +1,6 @@
 """Success rates through the `irl` command, each on 100 unseen starts, with cloning beside it.
 
-Usage: success.py [--keep FOLDER] [--seeds 11 12 13] [--franka-stack BAGS] [PATTERN...]
+Usage: success.py [--keep FOLDER] [--seeds 11 12 13] [--data FOLDER] [PATTERN...]
 
 Each seed has demonstrations of its own. Patterns pick cases by name. Finished runs in a kept folder
 are reused, so an interrupted benchmark resumes.
@@ -15,6 +15,7 @@ from fnmatch import fnmatch
 from pathlib import Path
 
 import numpy as np
+from keyed import record_keyed
 
 from irl_nodes.runs.evaluation import Simulator, evaluate
 from irl_nodes.runs.folder import load_run
@@ -22,6 +23,7 @@ from irl_nodes.worker import Worker
 from irl_sim.starts import Purpose
 
 SCRATCH = "--from-scratch"
+REAL = "franka-stack", "franka-tower"  # recordings that are not shipped
 
 
 @dataclass(frozen=True)
@@ -31,6 +33,7 @@ class Case:
     episodes: int = 10
     style: str = ""
     reward_from: str = ""
+    operator: str = "scripted"
 
 
 CASES = {
@@ -43,7 +46,14 @@ CASES = {
         f"pick_place/scratch/{algo}": Case("pick_place", f"--algo {algo} {SCRATCH}")
         for algo in ("apprenticeship", "gail", "equal", "mwal", "maxent", "bayesian")
     },
+    **{
+        f"{operator}/{algo}": Case("pick_place", f"--algo {algo}", operator=operator)
+        for operator in ("hesitant", "keyed")
+        for algo in ("apprenticeship", "gail")
+    },
+    "stack": Case("stack"),
     "franka-stack": Case("stack"),
+    "franka-tower": Case("tower"),
     "push": Case("push"),
     "pick_place/two-episodes": Case("pick_place", episodes=2),
     **{
@@ -69,11 +79,13 @@ def irl(*words):
 
 
 def demonstrations(case, seed, folder):
-    bags = folder / "bags" / f"{case.task}-{case.style}-{case.episodes}-{seed}"
-    if not bags.exists():
+    bags = folder / "bags" / f"{case.task}-{case.operator}-{case.style}-{case.episodes}-{seed}"
+    if not bags.exists() and case.operator == "keyed":
+        record_keyed(bags, case.episodes, seed)
+    elif not bags.exists():
         style = ["--style", case.style] if case.style else []
         irl("record", "--task", case.task, "--out", bags, "--seed", seed,
-            "--episodes", case.episodes, *style)  # fmt: skip
+            "--operator", case.operator, "--episodes", case.episodes, *style)  # fmt: skip
     return bags
 
 
@@ -82,8 +94,8 @@ def trained(name, seed, options):
     if not run.exists():
         if case.reward_from:
             source = ["--reward-from", trained(case.reward_from, seed, options)]
-        elif name == "franka-stack":
-            source = [options.franka_stack]
+        elif name in REAL:
+            source = [options.data / name]
         else:
             source = [demonstrations(case, seed, options.keep)]
         irl(
@@ -132,7 +144,7 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("patterns", nargs="*", default=["*"])
     parser.add_argument("--seeds", nargs="+", type=int, default=[11, 12, 13])
-    parser.add_argument("--franka-stack", type=Path, help="bags of stacking on a real Franka")
+    parser.add_argument("--data", type=Path, help=f"a folder with {' and '.join(REAL)}")
     with tempfile.TemporaryDirectory() as scratch:
         parser.add_argument("--keep", type=Path, default=Path(scratch))
         options = parser.parse_args()
@@ -142,7 +154,7 @@ def main():
         print("|---|---|---|---|---|---|---|")
         for name in CASES:
             wanted = any(fnmatch(name, pattern) for pattern in options.patterns)
-            if wanted and (name != "franka-stack" or options.franka_stack):
+            if wanted and (name not in REAL or options.data):
                 print(row(name, options), flush=True)
 
 

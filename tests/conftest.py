@@ -12,7 +12,7 @@ import pytest
 from helpers import PANDA, irl, perform
 from hypothesis import settings
 
-from irl_nodes.demos.writer import write_episode
+from irl_nodes.demos.rollouts import write_episode
 from irl_sim.task import load_task
 
 settings.register_profile("quick", max_examples=40, derandomize=True, deadline=None, database=None)
@@ -24,6 +24,14 @@ _domains = count(os.getpid())
 @pytest.fixture(autouse=True)
 def own_domain(monkeypatch):
     monkeypatch.setenv("ROS_DOMAIN_ID", str(10 + next(_domains) % 90))
+
+
+@pytest.fixture
+def probe(own_domain):
+    from ros_helpers import probing
+
+    with probing() as probe:
+        yield probe
 
 
 def _bags(factory, name, episodes):

@@ -7,17 +7,33 @@ from contextlib import contextmanager
 import rclpy
 from helpers import BIN
 from rclpy.executors import SingleThreadedExecutor
+from rclpy.parameter import Parameter
 from rclpy.qos import qos_profile_sensor_data
 from std_srvs.srv import Trigger
 
 
 class Probe:
-    """A user's own node."""
+    """A user's own node. Ours can run in its executor too, which spares starting processes."""
 
     def __init__(self, context):
         self.node = rclpy.create_node("probe", context=context)
         self.executor = SingleThreadedExecutor(context=context)
         self.executor.add_node(self.node)
+
+    def add(self, kind, **parameters):
+        overrides = [Parameter(key, value=value) for key, value in parameters.items()]
+        added = kind(context=self.node.context, parameter_overrides=overrides)
+        self.executor.add_node(added)
+        return added
+
+    def other(self, name):
+        added = rclpy.create_node(name, context=self.node.context)
+        self.executor.add_node(added)
+        return added
+
+    def repeat(self, topic, message, period=0.02):
+        publisher = self.node.create_publisher(type(message), topic, 10)
+        return self.node.create_timer(period, lambda: publisher.publish(message))
 
     def collect(self, kind, topic):
         messages = []
@@ -55,7 +71,8 @@ def probing():
     try:
         yield probe
     finally:
-        probe.node.destroy_node()
+        for added in probe.executor.get_nodes()[::-1]:
+            added.destroy_node()
         context.shutdown()
 
 

@@ -65,7 +65,7 @@ def test_recording_repeats_for_a_seed_and_adds_new_episodes_to_a_folder(tmp_path
             "--operator",
             "hesitant",
         )
-    bags = load_demonstrations([tmp_path], load_task("stack"), PANDA)[0]
+    bags = load_demonstrations([tmp_path], load_task("stack"), PANDA).usable
     assert [bag.name for bag in bags] == ["episode_000", "episode_001", "episode_000"]
     first, added, again = (shown.episode.observations for shown in bags.values())
     assert first == pytest.approx(again, abs=1e-3)

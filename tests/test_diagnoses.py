@@ -5,7 +5,7 @@ import pytest
 from helpers import PANDA, perform
 
 from irl_nodes import Episode
-from irl_nodes.demos.writer import write_episode
+from irl_nodes.demos.rollouts import write_episode
 from irl_nodes.features import diagnoses
 from irl_nodes.features.expectations import discount_for, expectation
 from irl_nodes.features.listed import task_features

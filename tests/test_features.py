@@ -14,7 +14,7 @@ def episode_of(task, states):
     return Episode(Observer(task, PANDA)(states), np.zeros((len(states) - 1, 4)))
 
 
-@pytest.mark.parametrize("name", built_in("task"))
+@pytest.mark.parametrize("name", sorted(set(built_in("task")) - {"motion"}))
 def test_library_features_lie_between_0_and_1(name):
     task = load_task(name)
     phi = task_features(task, PANDA).along(episode_of(task, perform(name, 0)))
@@ -79,3 +79,15 @@ def test_gamma_follows_the_length_of_the_demonstrations():
     for steps in (10, 500):
         gamma = discount_for([Episode(np.zeros((steps + 1, 1)), np.zeros(steps))])
         assert gamma**steps == pytest.approx(np.exp(-2))
+
+
+def test_a_finished_move_never_costs_reward_and_the_next_is_seen_like_the_first():
+    task, states = load_task("tower"), perform("tower", 0)
+    observer = Observer(task, PANDA)
+    observations = observer(states)
+    values = task_features(task, PANDA)(observations, np.zeros((len(states), 4)))
+    moves = observations[:, observer.columns["move"]][:, 0]
+    (switch,) = np.flatnonzero(np.diff(moves))
+    assert values[: switch + 1].max() <= 0.5 <= values[switch + 1 :].min()
+    load = np.where(moves[:, None], states.positions[:, 0], states.positions[:, 1])
+    assert observations[:, :3] * 0.2 == pytest.approx(load - states.tool, abs=1e-6)

@@ -44,7 +44,7 @@ def test_a_mistake_in_a_task_names_the_file_and_the_cause(tmp_path, old, new, me
     ("old", "new", "message"),
     [
         ("panda_grasptarget", "panda_tool", "unknown link 'panda_tool'.*panda_hand"),
-        ("panda_link0", "panda_link1", "must be the URDF's root link"),
+        ("panda_link0", "panda_link1", "must be a link that no joint moves"),
         ("panda_arm_controller", "arm-controller", "controller: String should match"),
         ("panda_joint3", "elbow", "joints must be, in this order: panda_joint1"),
         ("home: 0.0", "home: 9", "between lower and upper"),

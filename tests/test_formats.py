@@ -15,4 +15,6 @@ def test_stored_runs_and_bags_still_work(stored):
     run = load_run(stored / "run")
     assert len(run.record.reward.features) == len(run.task.features)
     assert score_run(stored / "run", 16, 0, None, None)["success_rate"] > 0.8
-    assert list(load_demonstrations([stored / "bag"], run.task, run.robot)[0]) == [stored / "bag"]
+    assert list(load_demonstrations([stored / "bag"], run.task, run.robot).usable) == [
+        stored / "bag"
+    ]

@@ -6,7 +6,7 @@ from builtin_interfaces.msg import Duration
 from diagnostic_msgs.msg import DiagnosticArray
 from geometry_msgs.msg import PoseStamped, TwistStamped
 from helpers import PANDA, edited
-from ros_helpers import node, node_command, probing
+from ros_helpers import node, node_command
 from rosgraph_msgs.msg import Clock
 from sensor_msgs.msg import JointState
 from std_msgs.msg import Bool, Float64, Float64MultiArray
@@ -27,12 +27,6 @@ from irl_sim.success import succeeded
 from irl_sim.task import load_task
 
 ARM, HAND = "panda_arm_controller/joint_trajectory", "panda_hand_controller/joint_trajectory"
-
-
-@pytest.fixture
-def probe():
-    with probing() as probe:
-        yield probe
 
 
 def tool(message):
@@ -113,7 +107,11 @@ def test_teleoperation_is_recorded_and_stops_when_the_input_does(probe, tmp_path
             assert probe.call("/sim/recorder/start").success
     # The second episode was still open at Ctrl-C.
     assert sorted(path.name for path in tmp_path.iterdir()) == ["episode_000", "episode_001"]
-    states = resample(read_bag(tmp_path / "episode_000"), load_task("pick_place"), PANDA)
+    states = resample(
+        read_bag(tmp_path / "episode_000", load_task("pick_place"), PANDA),
+        load_task("pick_place"),
+        PANDA,
+    )
     assert states.tool[[0, -1]] == pytest.approx(np.array([start, stopped]), abs=2e-3)
 
 
@@ -126,14 +124,16 @@ def test_a_pose_that_was_given_once_is_in_every_bag(probe, tmp_path):
             probe.insist("/sim/recorder/start")
             probe.wait(0.2)
             assert probe.call("/sim/recorder/stop").success
-    assert [read_bag(bag).poses["goal"].values[0, 0] for bag in tmp_path.iterdir()] == [0.5, 0.5]
+    assert [
+        read_bag(bag, load_task("reach"), PANDA).poses["goal"].values[0, 0]
+        for bag in tmp_path.iterdir()
+    ] == [0.5, 0.5]
 
 
 def test_the_recorder_refuses_what_could_not_be_trained_on(probe, tmp_path):
     arm = StandingArm(probe)
 
     def refused_for(reason):
-        probe.wait(0.7)
         probe.until(lambda: reason in probe.call("/sim/recorder/start").message, timeout=20)
 
     arm.goal.header.frame_id = "camera"
@@ -153,7 +153,7 @@ def test_the_recorder_refuses_what_could_not_be_trained_on(probe, tmp_path):
         arm.goal.header.stamp.sec = 1
         probe.wait(0.1)
         arm.silent.add("goal")
-        refused_for("nothing is arriving on /sim/objects/goal/pose")
+        refused_for("/sim/objects/goal/pose is stale")
 
 
 def test_the_policy_drives_the_simulator_from_another_process(probe, reach_run):
@@ -268,7 +268,7 @@ def test_live_features_and_reward_are_those_of_training(reach_run):
         policy, listener = session.add(PolicyNode), session.add(FeatureNode)
         listener.listen(Float64MultiArray, "features", lambda message: phi.append(message.data))
         listener.listen(Float64, "reward", lambda message: rewards.append(message.data))
-        session.wait_until(policy.problem)
+        session.wait_until(policy.not_ready)
         policy.start()
         states = session.episode(lambda: policy.armed)
     actions = Actions(run.task, PANDA).encode(states.velocity[2:], True)
@@ -280,7 +280,7 @@ def test_live_features_and_reward_are_those_of_training(reach_run):
 
 
 def test_deployment_succeeds_through_the_nodes(reach_run):
-    episodes = list(deploy_episodes(reach_run, "", 10, seed=0))
+    episodes = list(deploy_episodes(reach_run, 10, seed=0))
     assert all(succeeded(load_task("reach"), states) for states in episodes)
 
 

@@ -8,11 +8,13 @@ from dataclasses import replace
 
 import gymnasium
 import numpy as np
+import onnxruntime
 import pytest
-from helpers import BIN, PANDA, edited, irl
+from helpers import BIN, PANDA, edited, irl, perform
 
 from irl_nodes import IrlError, load_policy
 from irl_nodes.demos.loading import load_demonstrations
+from irl_nodes.demos.rollouts import write_episode
 from irl_nodes.features.listed import task_features
 from irl_nodes.runs.folder import load_run, save_run
 from irl_sim.env import ArmEnv
@@ -42,7 +44,7 @@ def test_saved_rollouts_are_recordings_and_can_be_starts(reach_run, tmp_path):
     again = irl("eval", reach_run, "--starts", tmp_path / "a", "--save", tmp_path / "b", "--json")
     assert json.loads(again.stdout)["episodes"] == 3
     first, second = (
-        load_demonstrations([tmp_path / name], load_task("reach"), PANDA)[0] for name in "ab"
+        load_demonstrations([tmp_path / name], load_task("reach"), PANDA).usable for name in "ab"
     )
     assert len(first) == 3
     for a, b in zip(first.values(), second.values(), strict=True):
@@ -159,3 +161,19 @@ def test_a_reward_alone_trains_another_arm_in_a_changed_scene(reach_run, tmp_pat
     assert run.record.verdict.success_rate >= 0.95
     assert run.record.verdict.cloning_success_rate is None
     assert run.record.reward == load_run(reach_run).record.reward
+
+
+@pytest.mark.parametrize("gripper", [False, True])
+def test_onnx_runtime_gives_the_same_actions(reach_run, tmp_path, gripper):
+    run = reach_run
+    if gripper:
+        run = tmp_path / "run"
+        write_episode(tmp_path / "bags", load_task("stack"), PANDA, perform("stack", 0))
+        irl("train", tmp_path / "bags", "--task", "stack", "--algo", "bc", "--out", run)
+    irl("export", run, "--out", tmp_path / "policy.onnx")
+    session, policy = onnxruntime.InferenceSession(tmp_path / "policy.onnx"), load_run(run).policy
+    observations = np.random.default_rng(0).normal(size=(500, policy.sizes[0])).astype(np.float32)
+    (actions,) = session.run(["action"], {"observation": observations})
+    assert actions == pytest.approx(policy.act(observations), abs=1e-5)
+    labels = json.loads(session.get_modelmeta().custom_metadata_map["action"])
+    assert labels == ["x", "y", "z", "gripper"][: 3 + gripper]

@@ -50,7 +50,7 @@ def test_episodes_end_at_the_time_limit_and_pay_nothing():
 
 
 @pytest.mark.parametrize("manner", ["scripted", "hesitant"])
-@pytest.mark.parametrize("task", built_in("task"))
+@pytest.mark.parametrize("task", sorted(set(built_in("task")) - {"motion"}))
 def test_operators_do_the_tasks(task, manner):
     assert sum(succeeded(load_task(task), perform(task, seed, manner)) for seed in range(4)) >= 3
 
@@ -155,3 +155,19 @@ def test_trajectories_run_from_the_measured_state_and_then_hold():
 def test_trajectories_are_rejected_like_the_real_controller(arguments, cause):
     with pytest.raises(ValueError, match=cause):
         follow(*arguments)
+
+
+def test_variation_makes_arms_late_and_poses_noisy_but_only_when_asked_for():
+    env = gymnasium.make_vec("irl_sim/Reach-v0", 8)
+    (start,) = seeded_starts(env.task, PANDA, Purpose.PRACTICE, 0, 1)
+    moved, seen = {}, {}
+    for strength in (0, 1):
+        seen[strength] = env.reset(seed=0, options={"starts": [start] * 8, "variation": strength})[
+            0
+        ]
+        for _ in range(3):
+            env.step(np.tile([0, 1, 0], (8, 1)))
+        moved[strength] = env.states[-1].tool[:, 1] - env.states[0].tool[:, 1]
+    assert np.ptp(moved[0]) == np.ptp(seen[0], axis=0).max() == 0
+    assert (moved[1] < moved[0]).all()
+    assert np.ptp(seen[1][:, 0]) > 0.005
