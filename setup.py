@@ -11,7 +11,7 @@ ENVIRONMENT = Path(__file__).resolve().parent / ".venv" / "bin" / "python"
 
 setup(
     name="irl_nodes",
-    version="0.1.0",
+    version="0.2.0",
     description="Learning from demonstration for ROS 2 arms: a policy and a readable reward",
     license="Apache-2.0",
     packages=[*find_packages(include=["irl_nodes*"]), "irl_sim"],
@@ -26,6 +26,7 @@ setup(
         ("share/irl_nodes/launch", glob("launch/*.launch.xml")),
     ],
     install_requires=[
+        "backports.zstd; python_version < '3.14'",
         "gymnasium>=1.1",
         "numpy>=1.24",
         "onnx>=1.14",

@@ -10,7 +10,8 @@
   <arg name="dry_run" default="false" description="Publish the commands under policy/dry_run, where they move nothing"/>
   <arg name="operator" default="topic" description="What you take over with: gamepad, browser or topic"/>
   <arg name="layout" default="" description="A gamepad layout's name or file"/>
-  <arg name="corrections" default="" description="A folder for what you do after taking over"/>
+  <arg name="record" default="false" description="Save what you do after taking over"/>
+  <arg name="corrections" default="corrections" description="The folder for that"/>
   <arg name="trust" default="false" description="Allow running the Python files of features that are stored in the run"/>
 
   <node pkg="irl_nodes" exec="sim_node" output="screen" unless="$(var real)">
@@ -40,7 +41,7 @@
     <param name="real" value="$(var real)"/>
     <param name="use_sim_time" value="$(not $(var real))"/>
   </node>
-  <node pkg="irl_nodes" exec="recorder_node" output="screen" unless="$(equals '$(var corrections)' '')">
+  <node pkg="irl_nodes" exec="recorder_node" output="screen" if="$(var record)">
     <param name="run" value="$(var run)" type="str"/>
     <param name="robot" value="$(var robot)" type="str"/>
     <param name="task" value="$(var task)" type="str"/>
