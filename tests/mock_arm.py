@@ -72,6 +72,10 @@ class MockArm:
     def tool(self):
         return self.robot.chain.pose(self.joints)[0]
 
+    def put(self, joints):
+        """As by hand."""
+        self.joints, self._move = joints, None
+
     def _on_arm(self, message):
         if reason := rejection(message, self.names):
             self.rejected.append(reason)

@@ -123,6 +123,10 @@ def a_stray_stamp(topic, time, message):
         yield topic, time, stamped(replace(message, position=message.position + 1), SECOND + 5)
 
 
+def stamps_freeze(topic, time, message):
+    yield topic, time, stamped(message, min(time, 2 * SECOND))
+
+
 def seen_by_camera(message):
     position, rotation = pose_of(message)
     in_world = BASE[0] + BASE[1].apply(position), BASE[1] * rotation
@@ -156,6 +160,18 @@ def in_tf(topic, time, message, prefix=""):
     yield topic, time, message
 
 
+def beside_a_marker(topic, time, message):
+    """Each object is at a fixed place on a marker's frame, which is what moves."""
+    yield from in_tf(topic, time, message, prefix="marker_")
+    if time == SECOND // 10 and not is_joints(message):
+        name = topic.split("/")[2]
+        yield (
+            "/tf_static",
+            time,
+            transform(message.header, f"marker_{name}", name, [0, 0, 0], Rotation.identity()),
+        )
+
+
 def from_motion_capture(topic, time, message):
     yield topic.replace("/objects", "/vrpn_mocap"), time, message
 
@@ -172,7 +188,7 @@ def changed(clean, oddity):
         fingers_on("/joint_states", clock=1000 * SECOND), namespaced_with_commands, nan_velocity,
         doubled_with_nan, unstamped, written_afterwards, in_bursts, stamps_jump_back,
         stamps_jump_forward, both_clocks_restart, first_stamp_unset, a_stray_stamp,
-        in_camera_frame, in_tf, from_motion_capture,
+        in_camera_frame, in_tf, beside_a_marker, from_motion_capture, stamps_freeze,
     ],
 )  # fmt: skip
 def test_odd_messages_read_like_clean_ones(clean, tmp_path, oddity, storage):
@@ -312,6 +328,17 @@ def with_joints(**change):
     return oddity
 
 
+def long_gap(topic, time, message):
+    later = time + 70 * SECOND * (time > 0.15 * SECOND)
+    return [(topic, later, stamped(message, later))] * (not 0.15 < time / SECOND < 0.9)
+
+
+def one_joint_unknown(topic, time, message):
+    if is_joints(message) and time > SECOND:
+        message = replace(message, position=np.where(np.arange(9) == 3, np.nan, message.position))
+    yield topic, time, message
+
+
 def no_clock(topic, time, message):
     yield topic, time // 10**4, stamped(message, 0)
 
@@ -332,6 +359,8 @@ def no_clock(topic, time, message):
         (only(lambda topic, t: t < 0.15), "never moves"),
         (only(lambda topic, t: not 0.15 < t < 1.5), "joint states stop for"),
         (in_unknown_frame, "in the frame camera, not in panda_link0"),
+        (long_gap, "joint states stop for 70"),
+        (one_joint_unknown, "panda_joint4 is known only from 0.0 s to 0.9 s"),
         (no_clock, "no usable clock"),
         (with_joints(position=np.degrees), "in radians"),
         (with_joints(position=lambda values: values[:0]), "no joint states with positions"),
@@ -348,6 +377,18 @@ def test_a_bad_episode_is_left_out_by_name(clean, tmp_path, oddity, reason):
     assert (list(loaded.usable), list(loaded.left_out)) == ([clean], [bad])
     with pytest.raises(IrlError, match=f"no usable demonstration.*bad: .*{reason}"):
         load_demonstrations([bad], STACK, PANDA)
+
+
+def test_files_that_only_look_like_parts_of_one_bag_are_not_joined(clean, tmp_path):
+    (folder := tmp_path / "wipe").mkdir()
+    for number in range(2):
+        later = [(topic, time + 100 * SECOND * number, m) for topic, time, m in messages_of(clean)]
+        next(write(tmp_path / str(number), later).glob("*.mcap")).rename(
+            folder / f"wipe_{number}.mcap"
+        )
+    with pytest.raises(IrlError, match="if each file is an episode, give the files"):
+        read_bag(folder)
+    assert len(load_demonstrations(folder.iterdir(), STACK, PANDA).usable) == 2
 
 
 def scrambled(data):

@@ -33,7 +33,12 @@ def paced(recording, factor):
     def scale(series):
         return {name: Series(one.times * factor, one.values) for name, one in series.items()}
 
-    return replace(recording, joints=scale(recording.joints), poses=scale(recording.poses))
+    return replace(
+        recording,
+        times=recording.times * factor,
+        joints=scale(recording.joints),
+        poses=scale(recording.poses),
+    )
 
 
 def first_poses_only(recording, shift=0.0):

@@ -15,6 +15,7 @@ from helpers import BIN, PANDA, edited
 from mock_arm import MockArm
 from ros_helpers import probing, running
 from scipy.spatial.transform import Rotation
+from sensor_msgs.msg import Joy
 from std_msgs.msg import Bool, Float64, String
 from trajectory_msgs.msg import JointTrajectory
 
@@ -425,3 +426,64 @@ def test_the_robots_computer_needs_no_torch(reach_run):
     )
     done = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True)
     assert done.stdout.endswith("100% of 2 episodes.\nFalse\n"), done.stderr
+
+
+def test_an_idle_teleoperator_does_not_swing_a_tool_that_was_turned_meanwhile(probe, arm):
+    teleop = probe.add(TeleopNode, task="reach", real=True)
+    probe.insist("teleop/start")
+    arm.joints = arm.joints + np.eye(7)[6]
+    probe.wait(0.1)
+    probe.repeat("teleop/twist", sideways(0.01))
+    probe.until(lambda: "would swing back" in teleop.status)
+    assert not arm.log
+
+
+def test_a_stray_line_stops_the_policy_and_no_second_node_joins_a_take_over(
+    probe, arm, policy, reach_run
+):
+    probe.add(TeleopNode, task="reach", real=True)
+    operator, twist = probe.add(OperatorNode, run=str(reach_run), real=True), sideways(0.0)
+    probe.repeat("teleop/twist", twist)
+    start_moving(probe, arm)
+    operator.command("k")
+    probe.until(lambda: policy.status == "holding: stopped")
+    start_moving(probe, arm)
+    twist.twist.linear.y = 0.02
+    probe.until(lambda: policy.state == "taken over")
+    probe.wait(0.1)
+    for service in ("start", "home"):
+        assert "policy has the arm" in probe.call(f"teleop/{service}").message
+
+
+def test_letting_go_of_the_dead_man_button_ends_the_move_home(probe, arm):
+    teleop, pad = (
+        probe.add(TeleopNode, task="reach", real=True),
+        Joy(axes=[0.0] * 6, buttons=[0] * 21),
+    )
+    probe.add(OperatorNode, task="reach", real=True, operator="gamepad")
+    arm.joints = arm.joints + np.eye(7)[0]
+    probe.repeat("joy", pad)
+    probe.until(lambda: not teleop.not_ready())
+    pad.buttons[9] = pad.buttons[3] = 1
+    probe.until(lambda: len(arm.log) > 3)
+    pad.buttons[9] = pad.buttons[3] = 0
+    probe.until(lambda: not teleop.armed)
+    assert arm.joints[0] > 0.8
+
+
+def test_a_restart_remembers_the_untracked_object_in_the_hand(probe, pick_place_bags, tmp_path):
+    request = Request([pick_place_bags], "pick_place", tmp_path / "run")
+    train_run(request, algo="bc", cloning_updates=300)
+    shared = {"run": str(request.out), "real": True, "untracked": "all"}
+    arm, policy = MockArm(probe.other("driver"), PANDA, {}), probe.add(PolicyNode, **shared)
+    probe.add(OperatorNode, place="cube 0.5 0; goal 0.5 0.1 0.2", **shared)
+    arm.finger, down = 0.025, PANDA.chain.pose(arm.joints)[1]
+    probe.until(lambda: "as if they held something" in probe.call("policy/start").message)
+    for height in (0.025, 0.2):
+        arm.put(PANDA.chain.solve(np.array([0.5, 0, height]), down, arm.joints, PANDA.joint_limits))
+        probe.wait(0.1)
+        assert probe.call("policy/start").success
+        assert policy.poses.of("cube")[2] == pytest.approx(height, abs=0.002)
+        probe.wait(0.15)
+        assert probe.call("policy/stop").success
+        probe.wait(0.1)

@@ -1,5 +1,7 @@
 """The task `motion`, on episodes that a program draws: reach out, grip, tip over, wait, return."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from helpers import PANDA
@@ -111,8 +113,12 @@ def test_progress_waits_for_the_tool_so_standing_at_the_start_is_no_success(task
 
 
 def test_an_episode_that_goes_elsewhere_is_left_out(bags, tmp_path):
-    (stray,) = bags_of(tmp_path, [pouring(5, sideways=-0.35)])
-    assert list(load_demonstrations([*bags, stray], MOTION, PANDA).left_out) == [stray]
+    whole = pouring(5)
+    ungripped = replace(whole, opening=np.full(len(whole), 0.08))
+    strays = bags_of(tmp_path, [pouring(5, sideways=-0.35), whole[:-32], ungripped])
+    left_out = load_demonstrations([*bags, *strays], MOTION, PANDA).left_out
+    assert [left_out.pop(bag).split()[1] for bag in strays] == ["goes", "ends", "works"]
+    assert not left_out
 
 
 def test_a_motion_below_the_assumed_table_lowers_the_table(tmp_path):

@@ -71,13 +71,13 @@ def test_twenty_kills_at_random_moments_lose_no_finished_episode(tmp_path):
 
 
 def test_recovery_leaves_a_live_episode_and_other_peoples_folders_alone(tmp_path):
-    (tmp_path / ".recording_mine" / "notes").mkdir(parents=True)
+    (tmp_path / ".recording_mine").mkdir()
     writer = EpisodeWriter(tmp_path)
     writer.write("data", "std_msgs/msg/Empty", 1, b"\0\1\0\0\0")
     writer.commit()
     assert recover(tmp_path) == []
     assert counts(writer.keep()) == {"/data": 1}
-    assert (tmp_path / ".recording_mine" / "notes").is_dir()
+    assert (tmp_path / ".recording_mine").is_dir()
 
 
 def test_after_a_kill_inspect_recovers_the_open_episode_and_training_leaves_it_out(
@@ -171,3 +171,15 @@ def test_redo_takes_the_last_episode_back_without_deleting_it(probe, arm, tmp_pa
         "episode_001",
     ]
     assert read_bag(*(tmp_path / ".withdrawn").iterdir()).messages
+
+
+def test_what_is_still_queued_at_the_stop_belongs_to_the_episode(probe, arm, tmp_path):
+    recorder = probe.add(RecorderNode, task="reach", out=str(tmp_path), real=True, topics="wrist")
+    wrist = probe.node.create_publisher(JointState, "wrist", 200)
+    greeting = probe.node.create_timer(0.02, lambda: wrist.publish(JointState()))
+    probe.insist("recorder/start")
+    greeting.cancel()
+    for _ in range(100):
+        wrist.publish(JointState(name=["late"]))
+    recorder.stop()
+    assert counts(recorder.kept[0])["/wrist"] >= 100

@@ -7,7 +7,7 @@ from scipy.ndimage import median_filter
 
 STAMPS, ARRIVALS = "header stamps", "arrival times"
 DISORDER = 0.1  # s by which messages may overtake each other
-LONGEST_GAP = 60.0  # s; times that are further apart are not from one running clock
+LONGEST_GAP = 3600.0  # s; times that are further apart are not from one running clock
 FASTEST_RATE = 2500.0  # Hz; faster arrivals are those of a program that wrote the bag afterwards
 NEIGHBOURS = 9  # messages among which a stray stamp stands out
 AGREEMENT = 1.0  # s within which another topic's stamps count as being from the same clock
@@ -37,7 +37,7 @@ class Clock:
         timely = _runs(arrival) and np.ptp(arrival) * FASTEST_RATE >= len(arrival) - 1
         self.name: str | None = STAMPS
         strays = np.zeros(len(order), bool)
-        if _runs(main.stamp):
+        if _runs(main.stamp) and not (timely and _freezes(main.stamp, arrival)):
             typical = np.median(np.abs(np.diff(main.stamp))) if len(order) > 1 else 0.0
             amid = median_filter(main.stamp, NEIGHBOURS, mode="nearest")
             strays = np.abs(main.stamp - amid) > max(DISORDER, NEIGHBOURS * typical)
@@ -86,6 +86,13 @@ def _runs(times: np.ndarray) -> bool:
     """Whether these could be readings of a running clock, if one that is set now and then."""
     steps = np.diff(times)
     return not len(steps) or bool(np.mean(steps > 0) > 0.2 and np.mean(steps < -DISORDER) < 0.15)
+
+
+def _freezes(stamps: np.ndarray, arrival: np.ndarray) -> bool:
+    """Whether messages go on arriving for a while with one and the same stamp."""
+    firsts = np.flatnonzero(np.diff(stamps, prepend=np.nan))
+    lasts = np.append(firsts[1:], len(stamps)) - 1
+    return bool((arrival[lasts] - arrival[firsts]).max() > AGREEMENT)
 
 
 def _mended(times: np.ndarray, witness: np.ndarray | None) -> tuple[np.ndarray, int]:

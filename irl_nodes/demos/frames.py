@@ -42,6 +42,12 @@ class Frames:
         shared = next((frame for frame in up if frame in down), None)
         return None if shared is None else (up[: up.index(shared)], down[: down.index(shared)])
 
+    def origin(self, frame: str) -> Series:
+        """A frame's pose in itself, whenever it or the nearest frame that carries it was seen."""
+        seen = [self.links[one][1].times for one in self._ancestry(frame) if one in self.links]
+        times = next((times for times in seen if len(times) > 1), seen[0])
+        return Series(times, np.tile([0.0, 0, 0, 0, 0, 0, 1], (len(times), 1)))
+
     def convert(self, poses: Series, source: str, target: str) -> Series | None:
         if (route := self.route(source, target)) is None:
             return None

@@ -11,10 +11,10 @@ import numpy as np
 
 from irl_nodes.demos.loading import WAS_INTERRUPTED, Demonstrations, read_or_explain, review
 from irl_nodes.demos.reader import Recording
-from irl_nodes.demos.resampling import NO_CLOCK, SILENCE, joints_at
+from irl_nodes.demos.resampling import NO_CLOCK, blind_move, joints_at
 from irl_nodes.demos.storage import UnusableBag, find_bags
 from irl_nodes.demos.story import common_offsets, failed_tests, require_limits
-from irl_nodes.demos.writer import CORRECTION, INTERRUPTED, OPEN_PREFIX, recover
+from irl_nodes.demos.writer import CORRECTION, INTERRUPTED, OPEN, recover
 from irl_sim.errors import IrlError
 from irl_sim.kinematics import angle_between
 from irl_sim.robot import Robot
@@ -23,7 +23,7 @@ from irl_sim.task import Task
 
 GAP, GAP_PERIODS = 0.15, 5  # a gap is longer than this (s), and than so many usual periods
 WINDOW = 0.25  # s over which speeds are taken, which averages sensor noise out
-IDLE_SPEED, BLIND_MOVE = 0.03, 0.1  # rad/s and rad, of the joint that moves most
+IDLE_SPEED = 0.03  # rad/s, of the joint that moves most
 MUCH_IDLE = 0.25
 LONG_WAY = 2.0  # times the usual distance travelled
 LOCKED_TURN = np.radians(25)
@@ -84,7 +84,7 @@ def inspect(paths: Sequence[Path], task: Task | None, robot: Robot | None) -> In
 
 def _recover_below(paths: Sequence[Path]) -> list[str]:
     notes = []
-    for folder in sorted({open_.parent for p in paths for open_ in p.rglob(f"{OPEN_PREFIX}*")}):
+    for folder in sorted({open_.parent for p in paths for open_ in p.rglob(OPEN)}):
         try:
             notes += [f"Recovered {bag}, which a recorder left open." for bag in recover(folder)]
         except IrlError as error:
@@ -120,12 +120,9 @@ def _measure(found: Findings, recording: Recording, robot: Robot | None) -> None
 
     known = robot is not None and set(robot.joints) <= set(recording.joints)
     names = list(robot.joints if robot and known else recording.joints)
-    for gap in np.flatnonzero(is_gap & (steps > SILENCE)):
-        if np.ptp(joints_at(times[gap : gap + 2], recording, names), axis=0).max() > BLIND_MOVE:
-            found.problems.append(
-                f"its joint states stop for {steps[gap]:.1f} s at {times[gap] - times[0]:.1f} s, "
-                "while the arm moves"
-            )
+    # Without a robot, other joints than the arm's may well be published less often.
+    regular = [name for name in names if known or len(recording.joints[name]) > len(times) / 2]
+    found.problems += filter(None, [blind_move(recording, regular)])
     windows = min(round(found.duration_s / WINDOW), 100_000)
     grid, window = np.linspace(times[0], times[-1], windows + 1, retstep=True)
     joints = joints_at(grid, recording, names)
@@ -155,10 +152,13 @@ def _check_limits(
         )
     if (speeds > robot.per_joint("velocity")).any():
         found.limits_exceeded.append("joint speed")
+    if (beyond := np.abs(joints - joints.clip(*robot.joint_limits)).max(0)).max() > 0.01:
+        found.limits_exceeded.append("joint range")
+        name = list(robot.joints)[beyond.argmax()]
+        found.notes.append(f"{name} goes {beyond.max():.2f} rad beyond the profile's limit")
     try:
         require_limits(joints, robot)
     except UnusableBag as error:
-        found.limits_exceeded.append("joint range")
         found.problems.append(str(error))
 
 

@@ -114,7 +114,11 @@ def review(
     elif whole:
         loaded.set_apart(strays(whole, task, robot))
         whole = {bag: states for bag, states in whole.items() if bag not in loaded.outliers}
-        loaded.task, shown = fit_motion(list(whole.values()), task, robot)
+        try:
+            loaded.task, shown = fit_motion(list(whole.values()), task, robot)
+        except UnusableBag as error:
+            loaded.left_out |= dict.fromkeys(whole, str(error))
+            return loaded
         for bag, episode in zip(whole, shown, strict=True):
             loaded.usable[bag] = demonstration(*episode, loaded.task, robot)
     loaded.corrections = {bag: retimed(states, UNFINISHED) for bag, states in fragments.items()}

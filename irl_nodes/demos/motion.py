@@ -10,7 +10,7 @@ from scipy.ndimage import gaussian_filter1d
 from irl_nodes.demos.alignment import average, pairing, warped_distance
 from irl_nodes.demos.retiming import Pace, retime, seconds_at_limit
 from irl_nodes.demos.series import interpolate
-from irl_sim.errors import IrlError
+from irl_nodes.demos.storage import UnusableBag
 from irl_sim.kinematics import turn_between
 from irl_sim.path import LEVER, ToolPath, pose_points
 from irl_sim.robot import Robot
@@ -20,12 +20,11 @@ from irl_sim.task import AXES, LONGEST_TIME_LIMIT, Region, Task
 
 # A motion keeps the pace at which it was shown. Only standing still is cut, and what is too fast.
 PACE = Pace(slowest=0.05, fastest=0.8, most_speed_up=1.0)
-# A wait is this long (s) or longer, with the tool staying within this distance (m).
-SHORTEST_WAIT, WAITING_RADIUS = 0.8, 0.005
-# It has a purpose if this share of the episodes wait within this much (m) of path from each other.
+# A wait has a purpose if this share of the episodes make it within this much (m) of path.
 QUORUM, SAME_PLACE = 0.7, 0.04
 # An episode strays if it is this many times as far from the rest as is usual, and this far (m).
 STRAY_FACTOR, STRAY_DISTANCE = 3.0, 0.04
+USUAL_FOR_TWO = 0.05  # m, as two episodes cannot say what is usual
 SMOOTHING = 1.0  # steps
 START_MARGIN, WORKSPACE_MARGIN, FLOOR_MARGIN = 0.02, 0.1, 0.005  # m
 TABLE_MARGIN = 0.005  # m
@@ -46,7 +45,7 @@ class Paced:
 def paced(states: State, task: Task, robot: Robot) -> Paced:
     retimed = retime(states, task, robot, PACE)
     readings, waits = retimed.readings, np.zeros(len(retimed.readings))
-    for first, last in _waits(states):
+    for first, last in retimed.standstills:
         begin, end = np.searchsorted(retimed.places, [first, last])
         waits[(begin + end) // 2] += (last - first) * CONTROL_PERIOD - (end - begin) * STEP
     points = pose_points(*robot.chain.pose(readings.joints))
@@ -55,23 +54,31 @@ def paced(states: State, task: Task, robot: Robot) -> Paced:
 
 def strays(recorded: Mapping[Path, State], task: Task, robot: Robot) -> dict[Path, str]:
     """The episodes that go another way than the most typical one, or stop short."""
-    paths = []
-    for states in recorded.values():
-        points = paced(states, task, robot).points
-        paths.append(points[:: 1 + len(points) // 100])
+    episodes = [paced(states, task, robot) for states in recorded.values()]
+    paths = [episode.points[:: 1 + len(episode.points) // 100] for episode in episodes]
 
-    def apart(a: np.ndarray, b: np.ndarray) -> float:
-        return max(warped_distance(a, b), float(np.linalg.norm(a[-1] - b[-1])) / 2)
+    def apart(model: int) -> np.ndarray:
+        """Each episode's distance on the way, and at the end, where turning counts half."""
+        ends = np.array([one.points[-1] - episodes[model].points[-1] for one in episodes])
+        at_end = np.linalg.norm(ends * np.repeat([1, 0.5], [3, 9]), axis=1)
+        return np.array([[warped_distance(paths[model], path) for path in paths], at_end])
 
-    models = paths[:: 1 + len(paths) // 8]
-    distances = min((np.array([apart(m, p) for p in paths]) for m in models), key=np.median)
-    usual = np.median(np.sort(distances)[1 : len(paths) // 2 + 1]) if len(paths) > 2 else np.inf
-    return {
-        bag: f"it goes another way than the others, or ends elsewhere: {distance * 100:.0f} cm "
-        f"from the most typical one, where {usual * 100:.0f} cm is usual"
-        for bag, distance in zip(recorded, distances, strict=True)
-        if distance > max(STRAY_FACTOR * usual, STRAY_DISTANCE)
-    }
+    distances = min(
+        map(apart, range(0, len(paths), 1 + len(paths) // 8)), key=lambda d: np.median(d.sum(0))
+    )
+    changes = np.array([np.count_nonzero(np.diff(episode.is_open)) for episode in episodes])
+    bags, reasons = list(recorded), {}
+    for row, how in zip(distances, ("goes another way", "ends elsewhere"), strict=True):
+        usual = np.sort(row)[len(row) // 2] if len(row) > 2 else USUAL_FOR_TWO
+        for k in np.flatnonzero(row > max(STRAY_FACTOR * usual, STRAY_DISTANCE)):
+            reasons[bags[k]] = (
+                f"it {how}: {row[k] * 100:.0f} cm from the most typical episode, where "
+                f"{usual * 100:.0f} cm is usual"
+            )
+    common = np.bincount(changes[[bag not in reasons for bag in bags]]).argmax()
+    for k in np.flatnonzero(changes != common):
+        reasons.setdefault(bags[k], f"it works the gripper {changes[k]} time(s), and most {common}")
+    return reasons
 
 
 def fit_motion(
@@ -103,6 +110,7 @@ def fit_motion(
         shown.append((readings, episode.is_open[nearest]))
     points = interpolate(steps, knots[::2], points)
     joints = np.median([readings.joints for readings, _ in shown], 0)
+    joints = robot.chain.solve(points[:, :3], _rotations(points), joints, robot.joint_limits)
     path = ToolPath(
         points[:, :3],
         _rotations(points),
@@ -111,16 +119,6 @@ def fit_motion(
     )
     fitted = _with_path(task, robot, path, [readings for readings, _ in shown])
     return fitted, [(readings, is_open[:-1]) for readings, is_open in shown]
-
-
-def _waits(states: State) -> list[tuple[int, int]]:
-    """The first and last sample of each stretch in which the tool stands still."""
-    points = pose_points(states.tool, states.tool_rotation)
-    span = round(SHORTEST_WAIT / CONTROL_PERIOD)
-    still = np.linalg.norm(points[span:] - points[:-span], axis=-1) < WAITING_RADIUS
-    covered = np.convolve(still, np.ones(span + 1)) > 0 if len(still) else still
-    edges = np.flatnonzero(np.diff(covered, prepend=False, append=False)).reshape(-1, 2)
-    return [(first, end - 1) for first, end in edges]
 
 
 def _shared_waits(points: np.ndarray, episodes: Sequence[Paced], places: np.ndarray) -> np.ndarray:
@@ -147,7 +145,7 @@ def _shared_waits(points: np.ndarray, episodes: Sequence[Paced], places: np.ndar
 def _with_path(task: Task, robot: Robot, path: ToolPath, shown: Sequence[Reading]) -> Task:
     time_limit = float(np.ceil(1.5 * len(path) * STEP + SPARE_TIME))
     if time_limit > LONGEST_TIME_LIMIT:
-        raise IrlError(
+        raise UnusableBag(
             f"the motion takes {len(path) * STEP:.0f} s, and the limit is "
             f"{(LONGEST_TIME_LIMIT - SPARE_TIME) / 1.5:.0f} s; record it in parts"
         )

@@ -125,6 +125,9 @@ def _joints(
             f"{skipped} of the {counts[topic]} messages on {topic} are skipped: duplicates, out "
             "of place in time, or without finite positions"
         )
+    for name, rows in samples.items():
+        if (unknown := np.isnan(rows[:, WHEN]).sum()) > skipped and name in joints:
+            notes.append(f"{unknown} positions of {name} are not finite, and are skipped")
     if clock.name == ARRIVALS:
         notes.append("its header stamps do not run, so arrival times are used")
     if clock.jumps:
@@ -154,8 +157,7 @@ def _add_poses(
         frames = _frames(bag, clock)
     for name, body in task.objects.items():
         if name not in found and (frame := frames.find(body.frame or name)) in frames.links:
-            parent, poses = frames.links[frame]
-            found[name] = {parent: poses}
+            found[name] = {frame: frames.origin(frame)}
         if name not in found and (typed := task.fixed_pose(name)):
             found[name] = {base: Series(recording.times[:1], np.array([typed]))}
         parts = []

@@ -1,5 +1,7 @@
 """A recording's separate, uneven series as states at the control rate."""
 
+from collections.abc import Iterable
+
 import numpy as np
 
 from irl_nodes.demos.frames import rotations
@@ -14,8 +16,8 @@ from irl_sim.state import CONTROL_PERIOD, Reading, State
 from irl_sim.task import Task
 
 LONGEST_EPISODE = 3600.0  # s
-# How far (m) something may get during a silence before its way there counts as unknown.
-LONGEST_BLIND_MOVE, SILENCE = 0.05, 1.0
+# How far (m, rad) something may get during a silence before its way there counts as unknown.
+LONGEST_BLIND_MOVE, LONGEST_BLIND_TURN, SILENCE = 0.05, 0.1, 1.0
 SPARSE = 0.4  # s between a gripper's messages, if it speaks only of changes
 STILL = 1e-6  # m
 NO_CLOCK = "it has no usable clock: neither its header stamps nor its arrival times advance"
@@ -58,22 +60,37 @@ def joints_at(times: np.ndarray, recording: Recording, names: list[str]) -> np.n
     return np.stack([recording.joints[name].at(times) for name in names], -1)
 
 
+def blind_move(recording: Recording, names: Iterable[str]) -> str | None:
+    """Describe a silence of one of these joints, during which it moved or may have."""
+    start, end = recording.times[[0, -1]]
+    for name in names:
+        joint = recording.joints[name]
+        if joint.times[0] > start + SILENCE or joint.times[-1] < end - SILENCE:
+            first, last = joint.times[[0, -1]] - start
+            return f"{name} is known only from {first:.1f} s to {last:.1f} s"
+        if silence := _silence(joint.times - start, joint.values[:, None], LONGEST_BLIND_TURN):
+            return f"its joint states stop {silence[0]}, while {name} moves {silence[1]:.1f} rad"
+    return None
+
+
 def _require_no_blind_move(recording: Recording, task: Task, robot: Robot) -> None:
-    times = recording.joints[robot.state_names[0]].times
-    tool = robot.chain.pose(joints_at(times, recording, list(robot.joints)))[0]
-    paths = {("its joint states stop", "the tool"): Series(times, tool)}
+    if reason := blind_move(recording, robot.joints):
+        raise UnusableBag(reason)
     for name in task.objects:
-        paths[f"the pose of {name} stops", "it"] = _pose(recording, name)
-    for (what, who), path in paths.items():
-        gaps, moves = (
-            np.diff(path.times),
-            np.linalg.norm(np.diff(path.values[:, :3], axis=0), axis=1),
-        )
-        for gap in np.flatnonzero((gaps > SILENCE) & (moves > LONGEST_BLIND_MOVE)):
+        pose = _pose(recording, name)
+        if silence := _silence(
+            pose.times - recording.times[0], pose.values[:, :3], LONGEST_BLIND_MOVE
+        ):
             raise UnusableBag(
-                f"{what} for {gaps[gap]:.1f} s at {path.times[gap] - times[0]:.1f} s, "
-                f"while {who} moves {moves[gap] * 100:.0f} cm"
+                f"the pose of {name} stops {silence[0]}, while it moves {silence[1] * 100:.0f} cm"
             )
+
+
+def _silence(times: np.ndarray, values: np.ndarray, most: float) -> tuple[str, float] | None:
+    gaps, moves = np.diff(times), np.linalg.norm(np.diff(values, axis=0), axis=1)
+    for gap in np.flatnonzero((gaps > SILENCE) & (moves > most)):
+        return f"for {gaps[gap]:.1f} s at {times[gap]:.1f} s", moves[gap]
+    return None
 
 
 def _sample(recording: Recording, task: Task, robot: Robot, times: np.ndarray) -> Reading:

@@ -3,15 +3,19 @@
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 from scipy.ndimage import gaussian_filter1d, maximum_filter1d
 
 from irl_nodes.demos.series import interpolate
 from irl_sim.kinematics import turn_between
+from irl_sim.path import pose_points
 from irl_sim.robot import Gripper, Robot
 from irl_sim.state import CONTROL_PERIOD, STEP, Reading, State
 from irl_sim.task import Task
 
 SMOOTHING = 0.05  # s
+# The tool stands still if it stays within a box of this diagonal (m) for 0.8 s.
+STAND_SIZE, STAND_SAMPLES = 0.005, round(0.8 / CONTROL_PERIOD)
 # The fingers count as moving once they have gone this share of their width; less is noise or slip.
 GRIPPER_TRAVEL, GRIPPER_NOISE = 0.08, 0.01
 GRIPPER_SETTLING = 0.15  # s that the arm waits after the fingers stop
@@ -37,6 +41,7 @@ class Retimed:
     readings: Reading  # one `STEP` apart
     is_open: np.ndarray  # for each step between them
     places: np.ndarray  # where each reading lies among the recorded states
+    standstills: list[tuple[int, int]]  # among those too
 
 
 def gripper_commands(opening: np.ndarray, gripper: Gripper) -> tuple[np.ndarray, np.ndarray]:
@@ -67,6 +72,11 @@ def gripper_commands(opening: np.ndarray, gripper: Gripper) -> tuple[np.ndarray,
 def retime(states: State, task: Task, robot: Robot, pace: Pace = BRISK) -> Retimed:
     """`states` are at the control rate."""
     joints = gaussian_filter1d(states.joints, SMOOTHING / CONTROL_PERIOD, axis=0, mode="nearest")
+    stands = standstills(joints, robot)
+    for first, last in stands:
+        # Noise would add up to a long way. A slow drift survives, as it may be meant.
+        knots = np.linspace(first, last, (last - first) // STAND_SAMPLES + 1).round().astype(int)
+        joints[first:last] = interpolate(np.arange(first, last), knots, joints[knots])
     is_open, fingers_move = gripper_commands(states.opening, robot.gripper)
     at_limit = seconds_at_limit(*robot.chain.pose(joints), task, robot)
     clock = np.append(0, np.cumsum(_durations(states, at_limit, fingers_move, robot, pace)))
@@ -80,7 +90,18 @@ def retime(states: State, task: Task, robot: Robot, pace: Pace = BRISK) -> Retim
         states.rotations[places.round().astype(int)],
     )
     middles = np.interp(times[:-1] + STEP / 2, clock, samples).astype(int)
-    return Retimed(readings, is_open[middles.clip(max=len(is_open) - 1)], places)
+    return Retimed(readings, is_open[middles.clip(max=len(is_open) - 1)], places, stands)
+
+
+def standstills(joints: np.ndarray, robot: Robot) -> list[tuple[int, int]]:
+    """The first and last sample of each stretch in which the tool stands still."""
+    if len(joints) <= STAND_SAMPLES:
+        return []
+    windows = sliding_window_view(pose_points(*robot.chain.pose(joints)), STAND_SAMPLES + 1, axis=0)
+    still = np.linalg.norm(np.ptp(windows, axis=-1), axis=-1) < STAND_SIZE
+    covered = np.convolve(still, np.ones(STAND_SAMPLES + 1)) > 0
+    edges = np.flatnonzero(np.diff(covered, prepend=False, append=False)).reshape(-1, 2)
+    return [(first, end - 1) for first, end in edges]
 
 
 def seconds_at_limit(

@@ -97,7 +97,8 @@ class Bag:
         self._stack, self._files = ExitStack(), [path] if path.is_file() else _splits(path)
         self._listed: dict[str, int] = {}
         self._squeezed, self.marks = False, dict[str, str]()
-        if (path / METADATA).is_file():
+        self._guessed = not (path / METADATA).is_file()
+        if not self._guessed:
             with _blaming(path / METADATA):
                 self._read_metadata(path)
 
@@ -119,6 +120,7 @@ class Bag:
     def messages(self, topics: Collection[str]) -> Iterator[tuple[str, int, float, Any]]:
         """Topic, place in the bag, arrival (s) and message, in the order that they were written."""
         counts: Counter[str] = Counter()
+        latest, streamed = None, JOINT_STATE in map(self.types.get, topics)
         for number, (file, (_, read)) in enumerate(zip(self._files, self._contents, strict=True)):
             ros1 = file.suffix == ".bag"
             decode = (
@@ -127,7 +129,13 @@ class Bag:
                 else typestore().deserialize_cdr
             )
             with _blaming(file):
-                for topic, place, arrival, raw in read(topics):
+                for order, (topic, place, arrival, raw) in enumerate(read(topics)):
+                    if self._guessed and latest and not order and abs(arrival - latest) > 1e9:
+                        raise UnusableBag(
+                            f"{file.name} is named like the next part of one bag, but does not "
+                            "follow on in time; if each file is an episode, give the files"
+                        )
+                    latest = arrival if streamed else None
                     counts[topic] += 1
                     raw = zstd.decompress(raw) if self._squeezed else raw
                     message = decode(raw, self.types[topic])
@@ -209,6 +217,8 @@ def _canonical(kind: str) -> str:
 def _blaming(file: Path) -> Iterator[None]:
     try:
         yield
+    except UnusableBag:
+        raise
     except Exception as error:  # each format fails in its own way
         cause = f"it lacks the key {error}" if isinstance(error, KeyError) else str(error)
         cause = (cause or type(error).__name__).splitlines()[0].rstrip(".")

@@ -25,6 +25,7 @@ INTERRUPTED, CORRECTION = "irl_nodes_interrupted", "irl_nodes_correction"
 # SQLite storage with this metadata version plays on Humble, Jazzy and Kilted.
 ROSBAG_VERSION = 8
 OPEN_PREFIX, WITHDRAWN = ".recording_", ".withdrawn"
+OPEN = OPEN_PREFIX + "[0-9a-f]" * 32  # a pattern for the folders that this module names
 STORAGE, RESERVE = "episode.db3", "reserve"
 RESERVE_BYTES = 256 * 1024  # given back to close an episode on a full disk
 DISK_ERRORS = OSError, sqlite3.Error
@@ -115,7 +116,7 @@ class EpisodeWriter:
 def recover(folder: Path) -> list[Path]:
     """Name the episodes in `folder` that a dead recorder left open, marked as interrupted."""
     try:
-        kept = [_recover(staging) for staging in sorted(folder.glob(f"{OPEN_PREFIX}*"))]
+        kept = [_recover(staging) for staging in sorted(folder.glob(OPEN))]
     except DISK_ERRORS as error:
         raise IrlError(f"cannot recover an interrupted episode in {folder}: {error}") from None
     return [path for path in kept if path]
@@ -137,8 +138,7 @@ def _recover(staging: Path) -> Path | None:
                 recorded = tables and database.execute("SELECT 1 FROM messages").fetchone()
             if recorded:
                 return _publish(staging, [INTERRUPTED])
-        if not any(path.is_dir() for path in staging.iterdir()):
-            shutil.rmtree(staging)
+        shutil.rmtree(staging)
     return None
 
 

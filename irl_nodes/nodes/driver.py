@@ -6,7 +6,7 @@ from typing import ClassVar
 import numpy as np
 from std_msgs.msg import String
 
-from irl_nodes.nodes.base import HOLDING, HOMING, LATCHED, OK, RUNNING, WARN, IrlNode
+from irl_nodes.nodes.base import HOLDING, HOMING, LATCHED, OK, RUNNING, TAKEN_OVER, WARN, IrlNode
 from irl_nodes.nodes.guards import Guards
 from irl_nodes.nodes.outputs import Rivals, arm_output, gripper_output
 from irl_nodes.nodes.poses import Poses
@@ -22,6 +22,7 @@ from irl_sim.task import Task
 # How far (m, rad) a real tool may be from its locked axes at the start.
 MOST_OFFSET, MOST_TILT = 0.02, np.radians(10)
 BRAKING_TICKS = 4
+GRASPED = 0.005  # m by which fingers may stand wider than the grasp that they have made
 RIVAL_PERIOD = 0.25  # s
 
 
@@ -89,28 +90,26 @@ class Driver(IrlNode):
         if not self.dry_run:
             self._state_topic.publish(String(data=state))
 
-    def problem(self) -> str | None:
-        """What forbids moving now, if anything."""
-        return self._stops.problem() or self.joints.problem() or self.poses.problem()
+    def problem(self, homing: bool = False) -> str | None:
+        """What forbids moving now, if anything. The way home needs no loose object's pose."""
+        needed = self.task.fixtures if homing or self.state == HOMING else None
+        return self._stops.problem() or self.joints.problem() or self.poses.problem(needed)
 
-    def not_ready(self) -> str | None:
+    def not_ready(self, homing: bool = False) -> str | None:
         """What forbids starting to move: a `problem`, or who would hear us, and whom else."""
-        if (problem := self.problem()) or self.dry_run:
+        if (problem := self.problem(homing)) or self.dry_run:
             return problem
-        if self.partner_state == HOMING:
-            return f"{self.PARTNER} is moving the arm home"
-        hand = self._hand.problem() if self._hand and self.task.needs_fingers else None
+        if self.partner_state in (HOMING, TAKEN_OVER):
+            return f"{self.PARTNER} has the arm ({self.partner_state}); stop it first"
+        closes = self.task.tool.gripper == "closed" and self.joints.has_fingers
+        grips = (self.task.needs_fingers or closes) and not homing
+        hand = self._hand.problem() if self._hand and grips else None
         return self._arm.problem() or hand or self._rivals.problem()
 
     def start(self) -> str:
         if problem := f"already {self.state}" if self.armed else self.not_ready():
             raise IrlError(problem)
-        distance, angle = self._safety.controller.misalignment(self.joints.arm)
-        if self.real and (distance > MOST_OFFSET or angle > MOST_TILT):
-            raise IrlError(
-                f"the tool is {np.degrees(angle):.0f}° and {distance * 100:.0f} cm from where the "
-                f"task locks it, and would swing back; first call {self.NAME}/home"
-            )
+        self._require_aligned()
         self.check_scene()
         self.resume()
         self.steering.forget()
@@ -128,7 +127,9 @@ class Driver(IrlNode):
 
     def home(self) -> str:
         """Move slowly to where episodes start. The fingers stay as they are."""
-        if problem := self.not_ready() or self.busy():
+        if self.dry_run:
+            raise IrlError("a dry run does not move; go home without it")
+        if problem := self.not_ready(homing=True) or self.busy():
             raise IrlError(problem)
         self.resume()
         self._place_fixtures()
@@ -173,6 +174,7 @@ class Driver(IrlNode):
         """One tick of teleoperation. While the input is silent nothing is sent, once at rest."""
         if (twist := self.steering.twist) is not None and twist.any():
             if self._idle_ticks >= BRAKING_TICKS and not self._sent:
+                self._require_aligned()  # the arm may have been moved by other means meanwhile
                 self.resume()
             self._idle_ticks = 0
             self.move(twist)
@@ -189,7 +191,11 @@ class Driver(IrlNode):
         """
         gripper = self.robot.gripper
         # Simulated fingers press only for as long as they are short of their goal.
-        closed = gripper.closing_to(self.task.narrowest) if self.real else 0.0
+        closed = (
+            gripper.closing_to(self.task.narrowest)
+            if self.real and self.task.needs_fingers
+            else 0.0
+        )
         wanted = gripper.width if is_open else closed
         way = abs(wanted - float(self.joints.opening))
         if self._goal and self._goal[0] == is_open:
@@ -197,6 +203,9 @@ class Driver(IrlNode):
             if not (overdue and way > 0.98 * gripper.width and self.joints.has_fingers):
                 return False
         changed, self._goal = bool(self._goal), (is_open, self.steady())
+        # Asked for a gap that it has or is within, a Franka Hand moves there and stops grasping.
+        if not is_open and closed and self.joints.opening < closed + GRASPED:
+            return False
         if self._hand:
             self._hand.send(
                 np.array([gripper.position(wanted)]), max(way / gripper.speed, CONTROL_PERIOD)
@@ -220,9 +229,17 @@ class Driver(IrlNode):
             self.stop()
         super().destroy_node()
 
+    def _require_aligned(self) -> None:
+        distance, angle = self._safety.controller.misalignment(self.joints.arm)
+        if self.real and (distance > MOST_OFFSET or angle > MOST_TILT):
+            raise Unsafe(
+                f"the tool is {np.degrees(angle):.0f}° and {distance * 100:.0f} cm from where the "
+                f"task locks it, and would swing back; first call {self.NAME}/home"
+            )
+
     def _go_home(self) -> None:
         self._place_fixtures()
-        if not self._way or self.dry_run:
+        if not self._way:
             self._sent = False
             self.hold("at home", OK)
         elif command := self._safety.follow(self._way[0], self.joints.arm):
@@ -253,3 +270,5 @@ class Driver(IrlNode):
 
     def _on_partner(self, message: String) -> None:
         self._partner_state = message.data
+        if message.data == RUNNING and self.state == RUNNING:
+            self._goal = None  # the fingers may be sent elsewhere from now on

@@ -33,7 +33,7 @@ class FeatureNode(IrlNode):
         if trained and (reward := trained.record.reward):
             self._features, self._weights = reward.scaling(self._features), reward.weights
             self._reward = self.publisher(Float64, "reward")
-        self._sensors, self._gripper = Sensors(self, task, robot), robot.gripper
+        self._sensors = Sensors(self, task, robot)
         self._observe, self._actions = Observer(task, robot), Actions(task, robot)
         self._previous: State | None = None
         names = self._features.names
@@ -52,8 +52,7 @@ class FeatureNode(IrlNode):
         state = self._previous = self._sensors.state()
         if previous is None:
             return
-        is_open = self._gripper.was_told_to_open(state.opening, state.opening_rate)
-        action = self._actions.encode(state.velocity, is_open)
+        action = self._actions.encode(state.velocity, state.is_open)
         values = self._features(self._observe(previous)[None], action[None])[0]
         self._publisher.publish(Float64MultiArray(layout=self._layout, data=values.tolist()))
         if self._weights is not None:

@@ -21,6 +21,7 @@ class Guards:
         self._overload: str | None = None
         self._heard = math.inf  # an arm that has never reported a wrench has no sensor
         node.listen(Bool, "estop", self._on_estop, latched_too=True)
+        node.subscribe(Bool, "estop", self._on_estop, 10)  # reliably, from those that can
         node.listen(WrenchStamped, limits.topic, self._on_wrench)
 
     def problem(self) -> str | None:

@@ -12,6 +12,7 @@ from std_srvs.srv import Trigger
 
 from irl_nodes.nodes.base import (
     HOLDING,
+    HOMING,
     LATCHED,
     OK,
     REAL,
@@ -83,6 +84,10 @@ class OperatorNode(IrlNode):
         doing = f"policy {self._driver_state}" if self.trained else "not recording"
         return f"{'recording' if self.recording else doing}; {self.kept} kept"
 
+    @property
+    def homing(self) -> bool:
+        return self._driver_state == HOMING
+
     def steer(self, shares: np.ndarray) -> None:
         """A twist in shares of the speed limits. It lasts a moment only, so repeat it."""
         limits = np.repeat([self.robot.tool.speed, self.robot.tool.turn_speed], 3)
@@ -102,7 +107,11 @@ class OperatorNode(IrlNode):
         """Stopping is always taken. Anything else is ignored until the last command is done."""
         word, *arguments = line.split() or [""]
         word = SHORT.get(word, word)
-        if word == "next":
+        # In a hurry, Enter must stop the arm even after a stray key.
+        by_itself = self.homing or (self.trained and self._driver_state == RUNNING)
+        if by_itself and word not in ("keep", "discard", "redo", "place"):
+            word = "stop"
+        elif word == "next":
             word = "stop" if self.trained else "keep" if self.recording else "start"
         if word == "stop":
             self._callers[f"{self._driver}/stop"].call_async(Trigger.Request())

@@ -13,7 +13,7 @@ from irl_nodes.nodes.poses import pose_message
 from irl_nodes.nodes.process import run
 from irl_nodes.nodes.sensors import Sensors
 from irl_nodes.nodes.steering import STEERING
-from irl_nodes.runs.preflight import require_familiar, require_fit
+from irl_nodes.runs.preflight import require_familiar, require_fit, require_known_load
 from irl_nodes.runs.referee import Referee
 from irl_sim.actions import Actions
 from irl_sim.observation import Observer
@@ -53,10 +53,15 @@ class PolicyNode(Driver):
 
     def check_scene(self) -> None:
         require_fit(self._run, self.task, self.robot, self.real)
+        # What is still in the hand since the last episode is not where it was first given.
+        self._latest = self._sensors.state()
+        if self._latest.held.any():
+            self._publish_beliefs()
         self._sensors.restart()
         self._latest = self._sensors.state()
-        self._sensors.restart()
         require_familiar(self._run.task, self._latest, self.task.table_height)
+        require_known_load(self.task, self.robot, self._latest)
+        self._sensors.restart()
         self._referee, self._ticks = Referee(self.task), 0
         self._is_open = self.robot.gripper.is_open(self.joints.opening)
         self._asked: tuple[float, int] | None = None  # the fingers' gap, and the steps left to wait

@@ -12,7 +12,7 @@ from std_msgs.msg import Header
 
 from irl_nodes.demos.frames import Frames, is_named, pose_values, rotations
 from irl_nodes.demos.series import Series
-from irl_nodes.nodes.base import IrlNode
+from irl_nodes.nodes.base import IrlNode, seconds
 from irl_sim.robot import Robot
 from irl_sim.task import Task
 
@@ -59,6 +59,7 @@ class Poses:
         self._streaming: set[str] = set()
         self._placed: set[str] = set()
         self._frames, self._linked = Frames(), dict[str, float]()
+        self._stamps: dict[str, float] = {}
         self._tf: bool | None = None  # whether /tf can be heard, once that has been needed
         for name in names:
             if typed := task.fixed_pose(name):
@@ -69,8 +70,8 @@ class Poses:
             callback = partial(self.on_pose, name)
             self._listen(PoseStamped, task.pose_topic(name), callback, latched_too=once)
 
-    def problem(self) -> str | None:
-        for name in self.names:
+    def problem(self, among: Sequence[str] | None = None) -> str | None:
+        for name in self.names if among is None else among:
             if isinstance(found := self.locate(name), str):
                 return found
         return None
@@ -93,7 +94,9 @@ class Poses:
         for one in message.transforms:
             values = pose_values(one.transform.translation, one.transform.rotation)
             child, parent = one.child_frame_id.lstrip("/"), one.header.frame_id.lstrip("/")
-            if all(map(math.isfinite, values)):
+            stamp, last = seconds(one.header.stamp), self._stamps.get(child)
+            self._stamps[child] = stamp
+            if all(map(math.isfinite, values)) and (static or not stamp or stamp != last):
                 self._frames.links[child] = parent, Series(ONCE, np.array([values]))
                 self._linked[child] = math.inf if static else self._node.steady()
 
@@ -137,7 +140,10 @@ class Poses:
         once = name in self._untracked or (self._lenient and name not in self._streaming)
         if name in self._untracked and (last is None or values != last[0]):
             self._placed.add(name)
-        self._seen[name] = Sighting(values, frame, math.inf if once else now)
+        # A tracker that has lost its object may go on repeating the last message.
+        frozen = said == last and seconds(message.header.stamp) and self._task.objects[name].movable
+        if once or not frozen:
+            self._seen[name] = Sighting(values, frame, math.inf if once else now)
         if not is_named(frame, self._base):
             self._hear_tf()
 

@@ -68,6 +68,7 @@ class RecorderNode(IrlNode):
         return silent or self._joints.problem() or self._poses.problem()
 
     def start(self) -> str:
+        self._drain()
         if problem := "already recording" if self._writer else self.problem():
             raise IrlError(problem)
         self._recover()
@@ -82,6 +83,7 @@ class RecorderNode(IrlNode):
         return self._announce("recording")
 
     def stop(self) -> str:
+        self._drain()
         episode = self._open_writer()
         try:
             self.kept.append(episode.keep(*[CORRECTION] * self._correcting))
@@ -110,6 +112,10 @@ class RecorderNode(IrlNode):
 
     def _tap(self, kind: Any, topic: str, callback: Callable[[Any], None], **_: Any) -> None:
         self._taps.append(Tap(self, topic, self._write, kind, callback))
+
+    def _drain(self) -> None:
+        for tap in self._taps:
+            tap.drain()
 
     def _match(self) -> None:
         for tap in self._taps:

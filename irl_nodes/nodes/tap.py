@@ -38,6 +38,7 @@ class Tap:
         self._subscriptions: dict[tuple[bool, bool], Any] = {}
         self._unknown: str | None = None
         self._latched = False
+        self._twin: bytes | None = None  # what came as history, and may come the plain way too
         self.match()
 
     @property
@@ -46,7 +47,9 @@ class Tap:
 
     @property
     def standing(self) -> list[bytes]:
-        streaming = self._interval < SILENCE and not self._latched
+        streaming = (
+            max(self._interval, self._node.steady() - self._heard) < SILENCE and not self._latched
+        )
         return [] if streaming else list(self._latest)
 
     def problem(self) -> str | None:
@@ -80,6 +83,16 @@ class Tap:
         for key in wanted - set(self._subscriptions):
             self._subscriptions[key] = self._subscribe(*key)
 
+    def drain(self) -> None:
+        """Handle what has arrived but not had its turn, so that it lands in the right episode."""
+        for subscription in list(self._subscriptions.values()):
+            for _ in range(QUEUE):
+                with subscription.handle:
+                    taken = subscription.handle.take_message(self._kind, True)
+                if taken is None:
+                    break
+                subscription.callback(taken[0])
+
     def _subscribe(self, reliable: bool, latched: bool) -> Any:
         qos = QoSProfile(
             depth=LARGE_QUEUE if self._kind.__name__ in LARGE else QUEUE,
@@ -94,7 +107,7 @@ class Tap:
         recent = self._node.steady() - self._heard < SILENCE and self._interval < SILENCE
         if message not in self._latest and (not recent or self._latest.maxlen != 1):
             self._on_message(message)
-            self._interval = float("inf")
+            self._interval, self._twin = float("inf"), message
 
     def _on_message(self, message: bytes) -> None:
         now, repeated = self._node.steady(), message in self._latest
@@ -104,5 +117,6 @@ class Tap:
         self._heard = now
         if self._callback:
             self._callback(deserialize_message(message, self._kind))
-        if not (repeated and self._latched):
+        twin, self._twin = self._twin, None
+        if message != twin:
             self._write(self, message)

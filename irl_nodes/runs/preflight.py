@@ -5,6 +5,7 @@ import numpy as np
 from irl_nodes.runs.folder import Run
 from irl_sim.errors import IrlError
 from irl_sim.path import pose_points
+from irl_sim.perception import Perception
 from irl_sim.robot import Robot
 from irl_sim.state import State
 from irl_sim.task import Task
@@ -60,6 +61,8 @@ def require_familiar(trained: Task, state: State, table: float) -> None:
         )
         if gaps.min() > NEAR_PATH:
             raise IrlError("the tool is far from the motion's path; first call policy/home")
+        if state.progress >= trained.path.arrival > 0:
+            raise IrlError("the tool is at the end of the motion; first call policy/home")
     if (
         outside := _outside(state.tool - lift, trained.tool.workspace.bounds)
     ).max() > NEAR_WORKSPACE:
@@ -84,6 +87,16 @@ def require_familiar(trained: Task, state: State, table: float) -> None:
                 + " (heights are of its underside, above the table)"
                 * (axis == 2)
             )
+
+
+def require_known_load(task: Task, robot: Robot, state: State) -> None:
+    """The policy would open the fingers to fetch what it takes to be elsewhere."""
+    gripping = Perception(task, robot).gripping(state.opening, state.opening_rate)
+    if task.needs_fingers and gripping.any() and not state.held.any():
+        raise IrlError(
+            f"the fingers stand {state.opening * 100:.1f} cm apart, as if they held something, but "
+            "no object is known to be there; empty and open them, or give the object's pose"
+        )
 
 
 def _outside(point: np.ndarray, bounds: np.ndarray) -> np.ndarray:

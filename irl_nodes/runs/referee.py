@@ -23,7 +23,9 @@ class Referee:
         """Call once a `STEP`. None while the episode goes on, and then whether it succeeded."""
         states = self._states
         states.append(state)
-        self._held = self._held + 1 if self._holds(states[-REST_STEPS - SMOOTHING :]) else 0
+        under_way = self._task.path and state.progress < len(self._task.path) - 1
+        holds = not under_way and self._holds(states[-REST_STEPS - SMOOTHING :])
+        self._held = self._held + 1 if holds else 0
         if self._held > HELD_STEPS or len(states) > round(self._task.time_limit / STEP):
             return self._holds(states)
         return None

@@ -109,7 +109,6 @@ class Observer:
         error = np.concatenate([path.positions[progress] - state.tool, LEVER * turn], -1)
         errors = [f"{axis} offset from the path" for axis in AXES]
         distance = np.linalg.norm(error, axis=-1, keepdims=True)
-        is_open = self.robot.gripper.was_told_to_open(state.opening, state.opening_rate)
         return {
             "error": (error / COARSE, errors),
             "fine_error": (np.tanh(error / FINE), errors),
@@ -118,7 +117,7 @@ class Observer:
             "velocity": self._velocity(state),
             "turning": self._turning(state),
             "gripper": (
-                np.stack([is_open, path.is_open[progress]], -1),
+                np.stack([state.is_open, path.is_open[progress]], -1),
                 ["gripper's state", "path's gripper"],
             ),
             "progress": (progress[..., None] / (len(path) - 1), ["progress along the path"]),

@@ -46,6 +46,12 @@ class ToolPath:
         turns = turn_between(self.rotations[:-1], self.rotations[1:])
         return np.vstack([np.hstack([np.diff(self.positions, axis=0), turns]) / STEP, np.zeros(6)])
 
+    @cached_property
+    def arrival(self) -> int:
+        """The step from which the path stays at its end, with the gripper as it is there."""
+        away = np.linalg.norm(self.points - self.points[-1], axis=-1) > 2 * KEEPING_UP
+        return int(np.flatnonzero(away | (self.is_open != self.is_open[-1])).max(initial=-1)) + 1
+
     def ahead(self, progress: np.ndarray, steps: np.ndarray | int) -> np.ndarray:
         return np.minimum(progress + steps, len(self) - 1)
 

@@ -56,9 +56,10 @@ class Perception:
             progress = self._path.join(tool, rotation)
         else:
             progress = self._path.advance(previous.progress, tool, rotation)
+        is_open = self._gripper.was_told_to_open(reading.opening, rate)
         return State(
             reading.joints, reading.opening, positions, rotations,
-            tool, rotation, velocity, rate, held, progress,
+            tool, rotation, velocity, rate, held, is_open, progress,
         )  # fmt: skip
 
     def episode(self, readings: Reading, period: float = STEP) -> State:

@@ -64,6 +64,8 @@ def write_profile(
 ) -> None:
     """Write the profile and, beside it, the model that it names."""
     saved = out.with_suffix(".urdf")
+    if out == saved:
+        raise IrlError("--out is the profile, a YAML file; its model is saved beside it")
     for file in (out, saved):
         if file.exists():
             raise IrlError(f"{file} exists already; choose another --out")
@@ -83,6 +85,8 @@ def _profile(
     model: Element, file: str, base: str | None, flange: str | None, gripper: bool
 ) -> CommentedMap:
     links = [link.attrib["name"] for link in model.findall("link")]
+    if not links:
+        raise ValueError("the model has no links; give the file that uses the macro, not its own")
     if flange and flange not in links:
         raise ValueError(unknown("link", flange, links))
     flange = flange or _flange(model, links)

@@ -49,6 +49,7 @@ class State(Reading):
     velocity: np.ndarray  # (..., 6), the tool's: linear, then angular
     opening_rate: np.ndarray  # (...)
     held: np.ndarray  # (..., K), whether the fingers have stopped on each object
+    is_open: np.ndarray  # (...), what the fingers seem to have been told
     progress: np.ndarray  # (...), steps along the task's path, if it has one
 
     @classmethod
@@ -57,5 +58,6 @@ class State(Reading):
         zero, turns = np.zeros(()), np.zeros((objects, 3, 3))
         return cls(
             np.zeros(joints), zero, turns[..., 0], turns,
-            np.zeros(3), np.eye(3), np.zeros(6), zero, np.zeros(objects, bool), zero.astype(int),
+            np.zeros(3), np.eye(3), np.zeros(6), zero, np.zeros(objects, bool),
+            zero.astype(bool), zero.astype(int),
         )  # fmt: skip

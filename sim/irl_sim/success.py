@@ -80,8 +80,9 @@ def ends_as_shown(story: Story, within: float, degrees: float) -> np.ndarray:
     distance = np.linalg.norm(last.tool - path.positions[-1], axis=-1)
     angle = angle_between(last.tool_rotation, path.rotations[-1])
     close = (distance <= within * story.slack) & (angle <= np.radians(degrees) * story.slack)
-    # A path may end where it began, and standing still there is no success.
-    return close & (last.progress >= len(path) // 2)
+    gripping = (last.is_open == path.is_open[-1]) | (story.task.tool.gripper != "free")
+    # A path may pass through its last pose earlier, or begin there.
+    return close & gripping & (last.progress >= path.arrival)
 
 
 TESTS: dict[str, Callable[..., np.ndarray]] = {

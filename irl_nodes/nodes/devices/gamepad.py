@@ -8,9 +8,11 @@ from pydantic import Field, NonNegativeInt, model_validator
 from sensor_msgs.msg import Joy
 
 from irl_nodes.nodes.base import WARN
+from irl_nodes.nodes.steering import INPUT_TIMEOUT
 from irl_sim import files
 from irl_sim.errors import IrlError
 from irl_sim.files import RosName, Section
+from irl_sim.state import CONTROL_PERIOD
 from irl_sim.task import AXES, Axis
 
 if TYPE_CHECKING:
@@ -54,7 +56,7 @@ class Layout(Section):
 
 
 class Gamepad:
-    """Nothing moves unless the dead-man button is down, neither the fingers nor a move home."""
+    """Steering, working the gripper and the move home all need the dead-man button down."""
 
     def __init__(self, node: "OperatorNode", layout: str, steers: bool) -> None:
         self._node, self._steers = node, steers
@@ -63,6 +65,8 @@ class Gamepad:
             raise IrlError(f"the layout {layout} has only buttons; use it with --operator topic")
         self._down: set[Command] = set()
         self._moving = False
+        self._sent_home, self._alive_at = False, 0.0
+        node.every(CONTROL_PERIOD, self._watch_homing)
         node.listen(Joy, self._layout.topic, self._on_joy)
         node.report(f"listening to {node.full_name(self._layout.topic)}")
 
@@ -89,5 +93,12 @@ class Gamepad:
         for name in sorted(down - self._down):
             if name in ("gripper", "home") and not alive:
                 continue
+            self._sent_home |= name == "home"
             node.toggle_gripper() if name == "gripper" else node.command(name)
-        self._down = down
+        self._down, self._alive_at = down, node.steady() if alive else -np.inf
+
+    def _watch_homing(self) -> None:
+        node = self._node
+        if self._sent_home and node.homing and node.steady() - self._alive_at > INPUT_TIMEOUT:
+            node.command("stop")
+        self._sent_home &= node.homing or node.busy or "home" in self._down
