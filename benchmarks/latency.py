@@ -21,10 +21,9 @@ from std_srvs.srv import Trigger
 from trajectory_msgs.msg import JointTrajectory
 
 from irl_nodes.nodes.base import LATCHED
-from irl_nodes.nodes.lockstep import Lockstep
+from irl_nodes.nodes.lockstep import Lockstep, private_graph
 from irl_nodes.nodes.outputs import command_topic
 from irl_nodes.nodes.policy import PolicyNode
-from irl_nodes.nodes.process import ros
 from irl_nodes.runs.folder import load_run
 
 ECHO = """
@@ -38,15 +37,16 @@ rclpy.spin(node)
 """
 
 
-def round_trips(node, robot):
-    """A joint state to another process and back, one straight after the other."""
+def round_trips(node, robot, pause, count):
+    """A joint state to another process and back, with a `pause` (s) before each."""
     answers, times, names = [], [], robot.state_names
     publisher = node.create_publisher(JointState, "ping", 10)
     node.create_subscription(JointState, "pong", answers.append, 10)
     executor = rclpy.executors.SingleThreadedExecutor()
     executor.add_node(node)
     with subprocess.Popen([sys.executable, "-c", ECHO]) as echo:
-        while len(times) < 2000:
+        while len(times) < count:
+            time.sleep(pause)
             began = time.perf_counter()
             publisher.publish(JointState(name=names, position=[0.0] * len(names)))
             executor.spin_once(0.1)
@@ -54,15 +54,17 @@ def round_trips(node, robot):
             answers.clear()
         echo.kill()
     executor.remove_node(node)
+    node.destroy_node()
     return times
 
 
-def steps(run):
+def steps(run, pause, count):
     """From the start of a tick in which the policy decides to its published command."""
     times = []
 
     class Timed(PolicyNode):
         def control(self):
+            time.sleep(pause)
             self.began = time.perf_counter()
             super().control()
 
@@ -70,10 +72,10 @@ def steps(run):
             super().move(twist)
             times.append(time.perf_counter() - self.began)
 
-    with ros(False, ["--ros-args", "--log-level", "error"], run=run, use_sim_time=True) as graph:
+    with private_graph(run=run) as graph:
         session, deciding = Lockstep(graph), []
         policy = session.add(Timed)
-        for _ in range(20):
+        while len(deciding) < count:
             session.wait_until(policy.not_ready)
             policy.start()
             session.episode(lambda: policy.armed)
@@ -142,11 +144,15 @@ def endurance(node, run, robot, minutes):
 
 if __name__ == "__main__":
     run, minutes = sys.argv[1], float(sys.argv[2]) if sys.argv[2:] else 10.0
-    robot, step = load_run(Path(run)).robot, np.median(steps(run))
+    robot = load_run(Path(run)).robot
     rclpy.init()
-    trip = np.median(round_trips(node := rclpy.create_node("benchmark"), robot))
-    print(
-        f"median policy step {step * 1e3:.2f} ms; bare round trip {trip * 1e3:.2f} ms", flush=True
-    )
+    # After a pause, caches are cold and the other process is asleep, as they are on a robot.
+    for how, pause, count in (("back to back", 0, 1000), ("at 20 Hz", 0.05, 100)):
+        step = np.median(steps(run, pause, count))
+        trip = np.median(round_trips(rclpy.create_node("benchmark"), robot, pause, count))
+        print(
+            f"{how}: policy step {step * 1e3:.2f} ms, bare round trip {trip * 1e3:.2f} ms",
+            flush=True,
+        )
     if minutes:
-        endurance(node, run, robot, minutes)
+        endurance(rclpy.create_node("benchmark"), run, robot, minutes)

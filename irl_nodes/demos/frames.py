@@ -7,6 +7,8 @@ from scipy.spatial.transform import Rotation
 
 from irl_nodes.demos.series import Series
 
+UNSET = np.array([0, 0, 0, 1e-30])  # too small to change any other quaternion
+
 
 def pose_values(position: Any, orientation: Any) -> tuple[float, ...]:
     """A message's pose or transform as x, y, z and a quaternion x, y, z, w."""
@@ -21,8 +23,7 @@ def is_named(full: str, name: str) -> bool:
 
 def rotations(quaternions: np.ndarray) -> Rotation:
     """All zeros, as in a typed-in pose, means unturned."""
-    unset = np.linalg.norm(quaternions, axis=-1, keepdims=True) < 1e-6
-    return Rotation.from_quat(np.where(unset, [0.0, 0.0, 0.0, 1.0], quaternions))
+    return Rotation.from_quat(quaternions + UNSET)
 
 
 class Frames:

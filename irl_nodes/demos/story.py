@@ -55,7 +55,7 @@ def common_offsets(episodes: Sequence[State], task: Task, robot: Robot) -> list[
         gripping = Perception(task, robot).gripping(states.opening, states.opening_rate)
         if gripping.any():
             moment = gripping.any(-1).argmax()
-            offsets = (states.tool[moment] - states.positions[moment])[gripping[moment]]
+            offsets = (states.tool[moment] - states.positions[max(moment - 1, 0)])[gripping[moment]]
             grasps.append(offsets[np.linalg.norm(offsets, axis=-1).argmin()])
     notes = []
     if len(grasps) >= 3:

@@ -85,7 +85,7 @@ class Lockstep:
 
 
 @contextmanager
-def _private_graph(**shared: Any) -> Iterator[Graph]:
+def private_graph(**shared: Any) -> Iterator[Graph]:
     """Names of its own, so that another simulation on this computer cannot mix into this one."""
     arguments = ["--ros-args", "--log-level", "warn", "--remap", "/clock:=clock"]
     namespace = f"{SIMULATION}/process_{os.getpid()}"
@@ -104,7 +104,7 @@ def record_program(
     style: str | None = None,
 ) -> list[Path]:
     """Record a scripted operator. As a person would, it discards a failed attempt and goes on."""
-    with _private_graph(task=task, robot=robot) as graph:
+    with private_graph(task=task, robot=robot) as graph:
         session = Lockstep(graph, seed=seed)
         sim, random = session.sim, np.random.default_rng(seed)
         teleop, hands = session.add(TeleopNode), session.add(ScriptedNode)
@@ -146,7 +146,7 @@ def deploy_episodes(
     run: Path, episodes: int, seed: int, harsh: bool = False, **scene: str
 ) -> Iterator[State]:
     """Let policy_node drive sim_node. `scene` may hold their `robot`, `task` and `untracked`."""
-    with _private_graph(run=str(run), **scene) as graph:
+    with private_graph(run=str(run), **scene) as graph:
         session = Lockstep(graph, harsh, seed=seed)
         policy = session.add(PolicyNode)
         for _ in range(episodes):

@@ -1,10 +1,10 @@
 """The ways in which ros2_control takes commands for an arm and for a gripper."""
 
+from array import array
 from typing import Any
 
 import numpy as np
 from action_msgs.msg import GoalStatus, GoalStatusArray
-from builtin_interfaces.msg import Duration
 from rcl_interfaces.srv import GetParameters
 from rclpy.action import ActionClient
 from sensor_msgs.msg import JointState
@@ -35,6 +35,7 @@ class Output:
 
     def __init__(self, node: IrlNode, part: Robot | Gripper, names: list[str], prefix: str) -> None:
         self._node, self._names = node, names
+        self._message = JointTrajectory(joint_names=names, points=[JointTrajectoryPoint()])
         topic = prefix + command_topic(part).lstrip("/") if prefix else command_topic(part)
         self._publisher, self.topic = node.publisher(self.KIND, topic), node.full_name(topic)
 
@@ -49,10 +50,10 @@ class Output:
 
         `start` is where the joints are, if that is not where they were last sent.
         """
-        sec, nanosec = divmod(round(seconds * 1e9), 10**9)
-        arrival = Duration(sec=sec, nanosec=nanosec)
-        point = JointTrajectoryPoint(positions=positions.tolist(), time_from_start=arrival)
-        self._publisher.publish(JointTrajectory(joint_names=self._names, points=[point]))
+        point = self._message.points[0]
+        point.positions, arrival = array("d", positions.tolist()), point.time_from_start
+        arrival.sec, arrival.nanosec = divmod(round(seconds * 1e9), 10**9)
+        self._publisher.publish(self._message)
 
 
 class ForwardGripper(Output):

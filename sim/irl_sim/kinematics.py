@@ -9,7 +9,7 @@ from irl_sim import urdf
 from irl_sim.errors import unknown
 
 NEXT, LAST = np.array([1, 2, 0]), np.array([2, 0, 1])
-DAMPING = 1e-4
+DAMPING = 1e-4 * np.eye(6)
 
 
 def cross(a: np.ndarray, b: np.ndarray) -> np.ndarray:
@@ -32,7 +32,7 @@ def joint_rates(jacobian: np.ndarray, twist: np.ndarray, preferred: np.ndarray) 
     """The joint rates nearest to `preferred` that give `twist`: q̇ = p + Jᵀ(JJᵀ + λI)⁻¹(v − Jp)."""
     transposed = jacobian.swapaxes(-1, -2)
     missing = twist[..., None] - jacobian @ preferred[..., None]
-    weights = np.linalg.solve(jacobian @ transposed + DAMPING * np.eye(6), missing)
+    weights = np.linalg.solve(jacobian @ transposed + DAMPING, missing)
     return preferred + (transposed @ weights)[..., 0]
 
 
@@ -76,12 +76,19 @@ class Chain:
         self._terms = np.array(terms).swapaxes(0, 1)
         self._axes = np.array(axes)[..., None]
         self._sliding = np.array(sliding)
+        self._known = b"", origin
         self._tip = origin
         self._tip[:3, 3] += origin[:3, :3] @ offset
 
     def pose(self, joints: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Tool position (..., 3) and rotation matrix (..., 3, 3)."""
-        tool = self._frames(joints)[..., -1, :, :] @ self._tip
+        # Perception and the safety layer ask in turn about the same measurement.
+        known = self._known
+        if joints.ndim == 1 and joints.tobytes() == known[0]:
+            tool = known[1].copy()
+        else:
+            tool = self._frames(joints)[..., -1, :, :] @ self._tip
+            self._known = (joints.tobytes(), tool.copy()) if joints.ndim == 1 else known
         return tool[..., :3, 3], tool[..., :3, :3]
 
     def pose_and_jacobian(self, joints: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:

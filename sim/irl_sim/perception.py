@@ -22,6 +22,10 @@ class Perception:
         """`untracked` replaces what the task file says."""
         self._chain, self._gripper = robot.chain, robot.gripper
         self._sizes, self._movable, self._table = task.sizes, task.movable, task.table_height
+        self._narrowest = 0.5 * self._sizes[:, :2].min(-1)
+        self._widest = np.minimum(
+            1.02 * np.hypot(*self._sizes[:, :2].T), OPEN * robot.gripper.width
+        )
         self._path = task.path
         unseen = task.untracked if untracked is None else untracked
         self._followed = [
@@ -43,13 +47,7 @@ class Perception:
         gripping = self.gripping(reading.opening, rate)
         if previous is not None and self._followed:
             positions, rotations = self._follow(reading, previous, tool, rotation, gripping)
-        outside = np.abs(positions - tool[..., None, :]) - self._sizes / 2
-        held = gripping & (outside.max(-1) < GRASP_MARGIN)
-        if len(self._sizes) > 1:
-            distance = np.where(
-                held, np.linalg.norm(positions - tool[..., None, :], axis=-1), np.inf
-            )
-            held &= distance == distance.min(-1, keepdims=True)
+        held = self._in_hand(gripping, positions, tool)
         if not self._path:
             progress = np.zeros(tool.shape[:-1], int)
         elif previous is None:
@@ -72,10 +70,17 @@ class Perception:
     def gripping(self, opening: np.ndarray, rate: np.ndarray) -> np.ndarray:
         """Whether the fingers have stopped at about the width of each object, (..., K)."""
         opening, rate = np.asarray(opening)[..., None], np.asarray(rate)[..., None]
-        narrowest = 0.5 * self._sizes[:, :2].min(-1)
-        widest = np.minimum(1.02 * np.hypot(*self._sizes[:, :2].T), OPEN * self._gripper.width)
         stopped = np.abs(rate) < STOPPED * self._gripper.speed
-        return self._movable & stopped & (narrowest < opening) & (opening < widest)
+        return self._movable & stopped & (self._narrowest < opening) & (opening < self._widest)
+
+    def _in_hand(self, gripping: np.ndarray, positions: np.ndarray, tool: np.ndarray) -> np.ndarray:
+        """Of the objects that the fingers fit and reach, the nearest."""
+        offsets = positions - tool[..., None, :]
+        held = gripping & ((np.abs(offsets) - self._sizes / 2).max(-1) < GRASP_MARGIN)
+        if len(self._sizes) > 1 and held.any():
+            distance = np.where(held, np.linalg.norm(offsets, axis=-1), np.inf)
+            held &= distance == distance.min(-1, keepdims=True)
+        return held
 
     def _follow(
         self,
@@ -87,15 +92,20 @@ class Perception:
     ) -> tuple[np.ndarray, np.ndarray]:
         positions, rotations = reading.positions.copy(), reading.rotations.copy()
         turn = rotation @ previous.tool_rotation.swapaxes(-1, -2)
+        # Fingers are seen to be still only after they have been, so the grasp was made before.
+        in_hand = self._in_hand(gripping, previous.positions, previous.tool)
+        across = rotation[..., "xy".index(self._gripper.axis)]
         for k in self._followed:
-            carried = (previous.held[..., k] & gripping[..., k])[..., None]
+            carried = in_hand[..., k, None]
             position, turned = previous.positions[..., k, :], previous.rotations[..., k, :, :]
             moved = tool + (turn @ (position - previous.tool)[..., None])[..., 0]
+            # Two fingers centre what they close on.
+            moved -= across * ((moved - tool) * across).sum(-1, keepdims=True)
             positions[..., k, :] = np.where(carried, moved, position)
             rotations[..., k, :, :] = np.where(carried[..., None], turn @ turned, turned)
         for k in self._followed:
             rest, height = self._resting_height(positions, k), positions[..., k, 2]
-            carried = previous.held[..., k] & gripping[..., k]
+            carried = in_hand[..., k]
             released = previous.held[..., k] & ~carried
             # A held object that is pressed down slips in the fingers.
             slipped = np.where(carried, np.maximum(height, rest), height)

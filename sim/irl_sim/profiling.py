@@ -187,6 +187,7 @@ def _hand(model: Element, flange: str, wrist: str) -> Hand:
     spread = np.ptp(np.vstack(ends[opened]), axis=0)
     profile: dict[str, Any] = {
         "joint": driver.get("name"),
+        "axis": "xy"[axis],
         "closed": closed,
         "open": opened,
         "width": round(float(gap), 3),
@@ -198,7 +199,7 @@ def _hand(model: Element, flange: str, wrist: str) -> Hand:
     if [joint.get("type") for joint in fingers] == ["prismatic"] * 2 and factors in ([], [1]):
         profile["mimics"] = [joint.get("name") for joint in fingers if joint is not driver]
     else:  # PyBullet has no closed linkages
-        profile |= {"generic": True, "axis": "xy"[axis]}
+        profile["generic"] = True
     together = np.vstack(tips(closed))
     x, y = ((together.min(0) + together.max(0))[:2] / 2).round(3) + 0.0
     return Hand(

@@ -47,8 +47,8 @@ class Gripper(Section):
 
     `width` is the gap between open fingers, `speed` the rate at which it changes, and `force`
     what each finger's motor exerts. `footprint` is the hand's size along x and y, seen from above
-    at the home pose. A `generic` gripper is simulated as two fingers that slide along the tool's
-    `axis`. With an action as its `interface`, `controller` is the action's name. It closes to
+    at the home pose. They open along the tool's `axis`. A `generic` gripper is simulated as two
+    sliding fingers. With an action as its `interface`, `controller` is the action's name. It closes to
     `grasp_width`, where "object" means that of the task's narrowest loose object.
     """
 
