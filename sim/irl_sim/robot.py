@@ -45,10 +45,10 @@ class Joint(Section):
 class Gripper(Section):
     """Two parallel fingers. `closed` and `open` are positions of `joint`; `mimics` copy it.
 
-    `width` is the gap between open fingers, `speed` the rate at which it changes, and `force`
-    what each finger's motor exerts. `footprint` is the hand's size along x and y, seen from above
-    at the home pose. They open along the tool's `axis`. A `generic` gripper is simulated as two
-    sliding fingers. With an action as its `interface`, `controller` is the action's name. It closes to
+    `width` is the gap between open fingers, `speed` the rate at which it changes, and `force` what
+    each finger's motor exerts. `footprint` is the hand's size along x and y, seen from above at the
+    home pose. They open along the tool's `axis`. A `generic` gripper is simulated as two sliding
+    fingers. With an action as its `interface`, `controller` is the action's name. It closes to
     `grasp_width`, where "object" means that of the task's narrowest loose object.
     """
 
