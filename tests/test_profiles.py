@@ -11,12 +11,12 @@ from helpers import PANDA, edited, irl, perform
 from irl_nodes.demos.loading import load_demonstrations
 from irl_nodes.demos.rollouts import write_episode
 from irl_nodes.runs.assets import write_setup
+from irl_sim.clearance import Clearance
 from irl_sim.env import ArmEnv
 from irl_sim.errors import IrlError
 from irl_sim.files import built_in
 from irl_sim.profiling import expand, write_profile
 from irl_sim.robot import load_robot
-from irl_sim.shadow import Clearance
 from irl_sim.success import succeeded
 from irl_sim.task import load_task
 

@@ -8,10 +8,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 
+from irl_sim.clearance import Clearance
 from irl_sim.controller import JOINT_LEAD
 from irl_sim.robot import load_robot
 from irl_sim.safety import SINGULAR, SafetyLayer, Unsafe
-from irl_sim.shadow import Clearance
 from irl_sim.state import CONTROL_PERIOD
 from irl_sim.task import Region, load_task
 

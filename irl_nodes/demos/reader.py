@@ -1,27 +1,24 @@
 """A bag's joint positions and object poses, on one clock and in the robot's base frame."""
 
-from array import array
 from collections import defaultdict
-from collections.abc import Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
 from irl_nodes.demos.clock import ARRIVALS, Arrivals, Clock
-from irl_nodes.demos.frames import Frames, is_named, pose_values
+from irl_nodes.demos.frames import is_named, pose_values
+from irl_nodes.demos.objects import find_poses
 from irl_nodes.demos.series import Series
-from irl_nodes.demos.storage import JOINT_STATE, POSE, TRANSFORMS, Bag, UnusableBag
+from irl_nodes.demos.storage import JOINT_STATE, POSE, Bag, UnusableBag
+from irl_nodes.demos.tables import WHEN, Tables
 from irl_sim.robot import Robot
 from irl_sim.task import Task
-
-WHEN = len(Arrivals._fields)  # columns of a table that come before its values
 
 
 @dataclass(frozen=True)
 class Recording:
-    """Poses are x, y, z and a quaternion x, y, z, w. `unseen` says why an object has none.
+    """Poses are a position and a quaternion. Text in their place says why there are none.
 
     `topic` is where most of the joint states are, with this many `messages` at these `times`.
     `clock` names where the times are from; without one, they only count messages.
@@ -34,24 +31,7 @@ class Recording:
     clock: str | None
     marks: dict[str, str]
     notes: list[str]
-    poses: dict[str, Series] = field(default_factory=dict)
-    unseen: dict[str, str] = field(default_factory=dict)
-
-
-class Tables(defaultdict[Any, "array[float]"]):
-    """Rows of a message's place in the bag, arrival, stamp and values, packed to save memory."""
-
-    def __init__(self) -> None:
-        super().__init__(lambda: array("d"))
-
-    def add(
-        self, key: Any, order: int, arrival: float, header: Any, values: Iterable[float]
-    ) -> None:
-        stamp = header.stamp.sec + header.stamp.nanosec / 1e9
-        self[key].extend((order, arrival, stamp, *values))
-
-    def rows(self, key: Any, values: int) -> np.ndarray:
-        return np.frombuffer(self[key]).reshape(-1, WHEN + values)
+    poses: dict[str, Series | str] = field(default_factory=dict)
 
 
 def read_bag(path: Path, task: Task | None = None, robot: Robot | None = None) -> Recording:
@@ -78,7 +58,7 @@ def read_bag(path: Path, task: Task | None = None, robot: Robot | None = None) -
             raise UnusableBag(f"it has no {lack} ({JOINT_STATE}); its topics are: {listed}")
         recording, clock = _joints(joints, counts, robot, bag.marks)
         if task and robot:
-            _add_poses(recording, poses, bag, clock, task, robot)
+            recording.poses.update(find_poses(bag, poses, clock, recording.topic, task, robot))
     return recording
 
 
@@ -135,70 +115,6 @@ def _joints(
     if others := sorted(set(pieces[leader]) - {topic}):
         notes.append(f"joints are read from {topic}, not from {', '.join(others)}")
     return Recording(joints, topic, counts[topic], times, clock.name, marks, notes), clock
-
-
-def _add_poses(
-    recording: Recording, tables: Tables, bag: Bag, clock: Clock, task: Task, robot: Robot
-) -> None:
-    topics, base = {topic for topic, _ in tables}, robot.base_frame
-    namespace = recording.topic.rpartition("/")[0] + "/"
-    found: dict[str, dict[str, Series]] = {}
-    for name, body in task.objects.items():
-        wanted = body.topic or f"{name}/pose"
-        if matching := sorted(topic for topic in topics if is_named(topic, wanted)):
-            best = max(matching, key=lambda t: (t.startswith(namespace), -len(t)))
-            found[name] = {
-                frame.lstrip("/") or base: _poses(tables.rows((topic, frame), 7), clock)
-                for topic, frame in tables
-                if topic == best
-            }
-    frames = Frames()
-    if any(list(found.get(name, ())) != [base] for name in task.objects):
-        frames = _frames(bag, clock)
-    for name, body in task.objects.items():
-        if name not in found and (frame := frames.find(body.frame or name)) in frames.links:
-            found[name] = {frame: frames.origin(frame)}
-        if name not in found and (typed := task.fixed_pose(name)):
-            found[name] = {base: Series(recording.times[:1], np.array([typed]))}
-        parts = []
-        for frame, poses in found.get(name, {}).items():
-            if not poses:
-                continue
-            converted = poses if is_named(frame, base) else frames.convert(poses, frame, base)
-            if converted is None:
-                recording.unseen[name] = (
-                    f"the pose of {name} is in the frame {frame}, not in {base}, and the bag's "
-                    "/tf and /tf_static do not link the two"
-                )
-            else:
-                parts.append(np.column_stack([converted.times, converted.values]))
-        if parts and name not in recording.unseen:
-            rows = np.vstack(parts)
-            recording.poses[name] = Series.cleaned(rows[:, 0], rows[:, 1:])
-            continue
-        recording.unseen.setdefault(
-            name,
-            f"it has no pose on {task.pose_topic(name)}, nor a frame {body.frame or name} in /tf; "
-            f"it has poses on: {', '.join(sorted(topics)) or 'no topic'}",
-        )
-
-
-def _frames(bag: Bag, clock: Clock) -> Frames:
-    tables, frames = Tables(), Frames()
-    topics = [topic for topic, kind in bag.types.items() if kind == TRANSFORMS]
-    for _, order, arrival, message in bag.messages(topics):
-        for one in message.transforms:
-            key = one.header.frame_id.lstrip("/"), one.child_frame_id.lstrip("/")
-            values = pose_values(one.transform.translation, one.transform.rotation)
-            tables.add(key, order, arrival, one.header, values)
-    for parent, child in sorted(tables, key=lambda key: len(tables[key])):
-        if poses := _poses(tables.rows((parent, child), 7), clock):
-            frames.links[child] = parent, poses
-    return frames
-
-
-def _poses(rows: np.ndarray, clock: Clock) -> Series:
-    return Series.cleaned(clock.times(Arrivals(*rows.T[:WHEN])), rows[:, WHEN:])
 
 
 def _in_order(pieces: list[np.ndarray]) -> np.ndarray:

@@ -38,9 +38,7 @@ def resample(recording: Recording, task: Task, robot: Robot) -> State:
     times = start + np.arange(round((end - start) / CONTROL_PERIOD) + 1) * CONTROL_PERIOD
     readings = _sample(recording, task, robot, times)
     require_limits(readings.joints, robot)
-    still = {
-        name for name, pose in recording.poses.items() if np.ptp(pose.values, axis=0).max() < STILL
-    }
+    still = {n for n in task.objects if np.ptp(_pose(recording, n).values, axis=0).max() < STILL}
     return Perception(task, robot, task.untracked | still).episode(readings, CONTROL_PERIOD)
 
 
@@ -108,6 +106,6 @@ def _sample(recording: Recording, task: Task, robot: Robot, times: np.ndarray) -
 
 
 def _pose(recording: Recording, name: str) -> Series:
-    if name not in recording.poses:
-        raise UnusableBag(recording.unseen[name])
-    return recording.poses[name]
+    if isinstance(pose := recording.poses[name], str):
+        raise UnusableBag(pose)
+    return pose

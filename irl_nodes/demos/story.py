@@ -54,7 +54,7 @@ def common_offsets(episodes: Sequence[State], task: Task, robot: Robot) -> list[
         heights.append(underside[task.movable].min() - task.table_height)
         gripping = Perception(task, robot).gripping(states.opening, states.opening_rate)
         if gripping.any():
-            moment = gripping.any(-1).argmax()
+            moment = int(gripping.any(-1).argmax())
             offsets = (states.tool[moment] - states.positions[max(moment - 1, 0)])[gripping[moment]]
             grasps.append(offsets[np.linalg.norm(offsets, axis=-1).argmin()])
     notes = []

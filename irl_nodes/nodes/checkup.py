@@ -16,10 +16,10 @@ from irl_nodes.nodes.outputs import ACTIONS, Rivals, command_topic, gripper_outp
 from irl_nodes.nodes.poses import Poses
 from irl_nodes.nodes.process import Graph, ros
 from irl_nodes.nodes.sensors import Joints
+from irl_sim.clearance import Clearance
 from irl_sim.errors import IrlError
 from irl_sim.kinematics import Chain
 from irl_sim.robot import Gripper, Robot, load_robot
-from irl_sim.shadow import Clearance
 
 LISTENING, DISCOVERY = 2.0, 5.0  # s to measure for, and more to wait for what is missing
 SLOWEST_RATE = 20.0  # Hz

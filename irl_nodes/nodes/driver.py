@@ -7,8 +7,9 @@ import numpy as np
 from std_msgs.msg import String
 
 from irl_nodes.nodes.base import HOLDING, HOMING, LATCHED, OK, RUNNING, TAKEN_OVER, WARN, IrlNode
+from irl_nodes.nodes.fingers import Fingers
 from irl_nodes.nodes.guards import Guards
-from irl_nodes.nodes.outputs import Rivals, arm_output, gripper_output
+from irl_nodes.nodes.outputs import Rivals, arm_output
 from irl_nodes.nodes.poses import Poses
 from irl_nodes.nodes.sensors import Joints
 from irl_nodes.nodes.steering import Steering
@@ -22,7 +23,6 @@ from irl_sim.task import Task
 # How far (m, rad) a real tool may be from its locked axes at the start.
 MOST_OFFSET, MOST_TILT = 0.02, np.radians(10)
 BRAKING_TICKS = 4
-GRASPED = 0.005  # m by which fingers may stand wider than the grasp that they have made
 RIVAL_PERIOD = 0.25  # s
 
 
@@ -46,13 +46,12 @@ class Driver(IrlNode):
         )
         prefix = f"{self.NAME}/dry_run/" * dry_run
         self._arm = arm_output(self, robot, prefix)
-        self._hand = gripper_output(self, robot.gripper, prefix) if robot.finger_joints else None
+        self.fingers = Fingers(self, task, robot, self.joints, prefix)
         self._rivals = Rivals(self, robot, [self.get_name(), self.PARTNER])
         self.steering = Steering(self, robot.base_frame, self.on_gripper, self.on_twist)
         self._state_topic = self.publisher(String, f"{self.NAME}/state", LATCHED)
         self._partner_state = HOLDING
         self.listen(String, f"{self.PARTNER}/state", self._on_partner, latched_too=True)
-        self._goal: tuple[bool, float] | None = None
         self._way: deque[np.ndarray] = deque()
         self._idle_ticks, self._sent = BRAKING_TICKS, False
         self._limited: str | None = None
@@ -101,9 +100,7 @@ class Driver(IrlNode):
             return problem
         if self.partner_state in (HOMING, TAKEN_OVER):
             return f"{self.PARTNER} has the arm ({self.partner_state}); stop it first"
-        closes = self.task.tool.gripper == "closed" and self.joints.has_fingers
-        grips = (self.task.needs_fingers or closes) and not homing
-        hand = self._hand.problem() if self._hand and grips else None
+        hand = None if homing else self.fingers.problem()
         return self._arm.problem() or hand or self._rivals.problem()
 
     def start(self) -> str:
@@ -113,10 +110,10 @@ class Driver(IrlNode):
         self.check_scene()
         self.resume()
         self.steering.forget()
-        self._goal = None
+        self.fingers.forget()
         self.enter(RUNNING)
         if self.task.tool.gripper != "free":
-            self.grip(self.task.tool.gripper == "open")
+            self.fingers.send(self.task.tool.gripper == "open")
         return self.report("running")
 
     def check_scene(self) -> None:
@@ -184,36 +181,6 @@ class Driver(IrlNode):
         else:
             self._sent = False
 
-    def grip(self, is_open: bool) -> bool:
-        """One goal per change; another only if the fingers are still at the far end much later.
-
-        Returns whether the fingers now have a new goal that they must travel to.
-        """
-        gripper = self.robot.gripper
-        # Simulated fingers press only for as long as they are short of their goal.
-        closed = (
-            gripper.closing_to(self.task.narrowest)
-            if self.real and self.task.needs_fingers
-            else 0.0
-        )
-        wanted = gripper.width if is_open else closed
-        way = abs(wanted - float(self.joints.opening))
-        if self._goal and self._goal[0] == is_open:
-            overdue = self.steady() - self._goal[1] > 2 * gripper.width / gripper.speed
-            if not (overdue and way > 0.98 * gripper.width and self.joints.has_fingers):
-                return False
-        changed, self._goal = bool(self._goal), (is_open, self.steady())
-        # Asked for a gap that it has or is within, a Franka Hand moves there and stops grasping.
-        if not is_open and closed and self.joints.opening < closed + GRASPED:
-            return False
-        if self._hand:
-            self._hand.send(
-                np.array([gripper.position(wanted)]), max(way / gripper.speed, CONTROL_PERIOD)
-            )
-        return self.joints.has_fingers and (
-            changed or is_open != gripper.is_open(self.joints.opening)
-        )
-
     def control(self) -> None:
         self._watch()
         try:
@@ -271,4 +238,4 @@ class Driver(IrlNode):
     def _on_partner(self, message: String) -> None:
         self._partner_state = message.data
         if message.data == RUNNING and self.state == RUNNING:
-            self._goal = None  # the fingers may be sent elsewhere from now on
+            self.fingers.forget()

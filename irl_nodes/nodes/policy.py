@@ -99,7 +99,7 @@ class PolicyNode(Driver):
         if self.state == RUNNING and is_open != self._is_open:
             self._take_over()
         if self.state == TAKEN_OVER and not self._partner_steers and not self.problem():
-            self.grip(is_open)
+            self.fingers.send(is_open)
 
     def _decide(self, state: State) -> None:
         # A real gripper may take half a second to answer, and the arm must not leave without it.
@@ -110,7 +110,7 @@ class PolicyNode(Driver):
         if not np.isfinite(action).all():
             raise Unsafe("the policy's action is not finite")
         self._twist, self._is_open = self._actions.decode(action, state, self._is_open)
-        if self.grip(bool(self._is_open)) and not self.dry_run:
+        if self.fingers.send(bool(self._is_open)) and not self.dry_run:
             self._asked = float(state.opening), round(GRIPPER_PATIENCE / STEP)
         if self.dry_run and self._ticks % (10 * TICKS_PER_STEP) == 1:
             speeds = ", ".join(f"{value:+.2f}" for value in self._twist)

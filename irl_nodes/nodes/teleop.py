@@ -38,7 +38,7 @@ class TeleopNode(Driver):
 
     def on_gripper(self, is_open: bool) -> None:
         if self.task.tool.gripper == "free" and self.armed and not self.problem():
-            self.grip(is_open)
+            self.fingers.send(is_open)
 
     def _arm_if_allowed(self) -> None:
         if self._arms_itself and not self.armed and not self.not_ready():

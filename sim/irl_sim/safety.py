@@ -7,10 +7,10 @@ from itertools import pairwise
 
 import numpy as np
 
+from irl_sim.clearance import Clearance
 from irl_sim.controller import JOINT_LEAD, Controller
 from irl_sim.errors import IrlError
 from irl_sim.robot import Robot
-from irl_sim.shadow import Clearance
 from irl_sim.state import CONTROL_PERIOD
 from irl_sim.task import Task
 
