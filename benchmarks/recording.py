@@ -1,6 +1,6 @@
 """The recorder and the reader under load. It needs 5 GB of disk.
 
-Usage: recording.py [kills] [load] [reading]
+Usage: recording.py [load] [kills] [reading]
 """
 
 import os
@@ -192,7 +192,7 @@ def reading(folder):
 
 if __name__ == "__main__":
     rclpy.init()
-    for benchmark in (kills, load, reading):
+    for benchmark in (load, kills, reading):
         if benchmark.__name__ in sys.argv or len(sys.argv) == 1:
             with tempfile.TemporaryDirectory() as scratch:
                 benchmark(Path(scratch))

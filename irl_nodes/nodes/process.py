@@ -114,8 +114,9 @@ def _asks_for_real(kind: type[IrlNode]) -> bool:
         )  # fmt: skip
         real = probe.get_parameter_or("real").value is True
         probe.destroy_node()
-    os.environ.clear()
-    os.environ.update(before)
+    for key in os.environ.keys() - before.keys():
+        del os.environ[key]
+    os.environ.update(before.items() - os.environ.items())
     return real
 
 
