@@ -30,7 +30,7 @@ def test_help_loads_nothing_heavy():
         ("train {bags} --task reach --robot pand", ["unknown robot 'pand'", "panda"]),
         ("train {bags} --task reach --algo gial", ["unknown algorithm 'gial'", "apprenticeship"]),
         ("train {bags} --task {tmp}/reach.yaml", ["unknown feature 'naer'", "near, held"]),
-        ("train {bags} --task stack", ["no pose on objects/top/pose", "poses for: goal"]),
+        ("train {bags} --task stack", ["no pose on objects/top/pose", "poses on: /objects/goal"]),
         ("record --task reach --real --operator scripted", ["only the simulator"]),
         ("record --task reach --operator scripetd", ["unknown operator", "hesitant"]),
         ("train --task reach", ["either demonstrations", "--reward-from"]),

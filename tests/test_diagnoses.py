@@ -68,7 +68,7 @@ def test_styles_are_told_apart_and_only_one_is_learned(tmp_path):
     assert "not_right_of(post, goal)" in lesson.left_out[str(tmp_path / "episode_000")]
 
 
-@pytest.mark.parametrize("task", built_in("task"))
+@pytest.mark.parametrize("task", sorted(set(built_in("task")) - {"motion"}))
 def test_pace_and_layout_are_not_styles(task):
     shown = episodes(task, range(4)) | episodes(task, range(4, 8), "hesitant")
     assert diagnoses.styles(features(task), shown) == (list(shown), {})

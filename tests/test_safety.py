@@ -3,11 +3,12 @@ from functools import cache
 
 import numpy as np
 import pytest
-from helpers import PANDA, edited
+from helpers import PANDA, edited, perform
 from hypothesis import given
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 
+from irl_nodes.runs.anticipation import Anticipation
 from irl_sim.clearance import Clearance
 from irl_sim.controller import JOINT_LEAD
 from irl_sim.robot import load_robot
@@ -164,3 +165,12 @@ def test_a_reading_far_from_the_target_is_never_commanded():
     assert layer.halt(HOME + 0.5) is None
     with pytest.raises(Unsafe, match="far from where it was sent"):
         layer.step(np.zeros(6), HOME + 0.5)
+
+
+def test_a_policy_is_shown_motion_that_is_on_its_way_but_not_a_sag():
+    state = perform("pick_place", 0)[-1]
+    anticipate, sag = Anticipation(state.tool), np.array([0, 0, 0.02])
+    late = anticipate(state, sent := state.tool + np.array([0.01, 0, 0]))
+    assert late.tool == pytest.approx(sent)
+    assert late.positions - state.positions == pytest.approx(np.array([[0.01, 0, 0], [0, 0, 0]]))
+    assert Anticipation(state.tool + sag)(state, state.tool + sag).tool == pytest.approx(state.tool)

@@ -13,6 +13,7 @@ from irl_nodes.nodes.poses import pose_message
 from irl_nodes.nodes.process import run
 from irl_nodes.nodes.sensors import Sensors
 from irl_nodes.nodes.steering import STEERING
+from irl_nodes.runs.anticipation import Anticipation
 from irl_nodes.runs.preflight import require_familiar, require_fit, require_known_load
 from irl_nodes.runs.referee import Referee
 from irl_sim.actions import Actions
@@ -20,7 +21,7 @@ from irl_sim.observation import Observer
 from irl_sim.safety import Unsafe
 from irl_sim.state import STEP, TICKS_PER_STEP, State
 
-# The arm waits at most this long (s) for the fingers to move this far (m) towards a new goal.
+# Fingers get this long (s) to answer a new goal, which they have once they move this far (m).
 GRIPPER_PATIENCE, ANSWER = 1.5, 0.001
 
 
@@ -62,9 +63,10 @@ class PolicyNode(Driver):
         require_familiar(self._run.task, self._latest, self.task.table_height)
         require_known_load(self.task, self.robot, self._latest)
         self._sensors.restart()
+        self._anticipate = Anticipation(self._latest.tool)
         self._referee, self._ticks = Referee(self.task), 0
         self._is_open = self.robot.gripper.is_open(self.joints.opening)
-        self._asked: tuple[float, int] | None = None  # the fingers' gap, and the steps left to wait
+        self._asked = 0.0, 0  # the fingers' gap at the last goal, and the steps left to answer it
 
     def busy(self) -> str | None:
         return "the policy is running; stop it first" if self.state == RUNNING else None
@@ -78,14 +80,10 @@ class PolicyNode(Driver):
                 self.follow_operator()
             return
         if deciding:
-            self._decide(self._latest)
+            self._decide(self._anticipate(self._latest, self._safety.controller.position))
         self.move(self._twist)
         # After the command, which must not wait for it.
-        if (
-            deciding
-            and not self._asked
-            and (done := self._referee.verdict(self._latest)) is not None
-        ):
+        if deciding and (done := self._referee.verdict(self._latest)) is not None:
             self.hold(f"the episode is over, and {'succeeded' if done else 'failed'}", OK)
 
     def on_twist(self) -> None:
@@ -102,16 +100,17 @@ class PolicyNode(Driver):
             self.fingers.send(is_open)
 
     def _decide(self, state: State) -> None:
-        # A real gripper may take half a second to answer, and the arm must not leave without it.
-        if self._asked and self._asked[1] and abs(state.opening - self._asked[0]) < ANSWER:
-            self._asked, self._twist = (self._asked[0], self._asked[1] - 1), np.zeros(6)
-            return
-        action, self._asked = self._run.policy.act(self._observe(state)), None
+        action = self._run.policy.act(self._observe(state))
         if not np.isfinite(action).all():
             raise Unsafe("the policy's action is not finite")
-        self._twist, self._is_open = self._actions.decode(action, state, self._is_open)
-        if self.fingers.send(bool(self._is_open)) and not self.dry_run:
-            self._asked = float(state.opening), round(GRIPPER_PATIENCE / STEP)
+        self._twist, is_open = self._actions.decode(action, state, self._is_open)
+        # A real gripper may take half a second to answer, and gets no other goal meanwhile.
+        gap, patience = self._asked
+        if patience and abs(state.opening - gap) < ANSWER:
+            self._asked = gap, patience - 1
+        else:
+            self._is_open, travels = is_open, self.fingers.send(bool(is_open))
+            self._asked = float(state.opening), round(GRIPPER_PATIENCE / STEP) * travels
         if self.dry_run and self._ticks % (10 * TICKS_PER_STEP) == 1:
             speeds = ", ".join(f"{value:+.2f}" for value in self._twist)
             fingers = "open" if self._is_open else "close"
