@@ -18,6 +18,7 @@ from irl_nodes.nodes.lockstep import deploy_episodes
 from irl_nodes.runs.folder import load_run
 from irl_nodes.training import Request, train_run
 from irl_sim.env import ArmEnv
+from irl_sim.kinematics import turn_between
 from irl_sim.perception import Perception
 from irl_sim.robot import load_robot
 from irl_sim.starts import postures
@@ -151,3 +152,24 @@ def test_the_policy_follows_grips_waits_and_recovers_from_a_push(bags, tmp_path)
         assert (np.linalg.norm(states.tool - POUR, axis=1) < 0.02).sum() * STEP > WAIT
         assert states.opening[5] > 0.07 > 0.01 > states.opening[-1]
     assert all(succeeded(run.task, states) for states in deploy_episodes(tmp_path / "run", 2, 0))
+
+
+def test_a_path_that_was_guided_along_a_joints_limit_can_be_followed(tmp_path):
+    joints, down = [HOME], PANDA.chain.pose(HOME)[1]
+    for share in (1 - np.cos(np.linspace(0, np.pi, 35))) / 2:
+        turn = Rotation.from_rotvec([0, -2.2 * share, 0]).as_matrix() @ down
+        tool = np.array([0.45, 0, 0.35 + 0.1 * share])
+        joints.append(PANDA.chain.solve(tool, turn, joints[-1], PANDA.joint_limits))
+    assert np.isin(joints[-1], PANDA.joint_limits).any()
+    nothing = np.empty((35, 0, 3, 3))
+    shown = Reading(np.array(joints[1:]), np.zeros(35), nothing[..., 0], nothing)
+    env = ArmEnv(load_demonstrations(bags_of(tmp_path, [shown]), MOTION, PANDA).task)
+    env.reset(seed=1)
+    path = env.task.path
+    for _ in range(80):
+        state, step = env.state, env.state.progress
+        turn = turn_between(state.tool_rotation, path.rotations[step])
+        twist = path.twists[step] + 4 * np.append(path.positions[step] - state.tool, turn)
+        env.step(twist / np.repeat([0.25, 1], 3))
+    assert env.state.progress == len(path) - 1
+    assert env.state.tool == pytest.approx(PANDA.chain.pose(joints[-1])[0], abs=0.02)

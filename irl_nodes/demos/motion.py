@@ -27,7 +27,7 @@ STRAY_FACTOR, STRAY_DISTANCE = 3.0, 0.04
 USUAL_FOR_TWO = 0.05  # m, as two episodes cannot say what is usual
 SMOOTHING = 1.0  # steps
 START_MARGIN, WORKSPACE_MARGIN, FLOOR_MARGIN = 0.02, 0.1, 0.005  # m
-TABLE_MARGIN = 0.005  # m
+TABLE_MARGIN, LIMIT_MARGIN = 0.005, 0.04  # m and rad
 FEATURE_SCALES = 0.01, 0.04  # m: the least and the most
 SPARE_TIME = 3.0  # s, and half the path's own
 
@@ -110,7 +110,11 @@ def fit_motion(
         shown.append((readings, episode.is_open[nearest]))
     points = interpolate(steps, knots[::2], points)
     joints = np.median([readings.joints for readings, _ in shown], 0)
-    joints = robot.chain.solve(points[:, :3], _rotations(points), joints, robot.joint_limits)
+    # The controller stalls at a joint's limit, so a path that was guided along one gives way a bit.
+    limits = robot.joint_limits + np.array([[LIMIT_MARGIN], [-LIMIT_MARGIN]])
+    joints = robot.chain.solve(points[:, :3], _rotations(points), joints, limits)
+    cramped = (joints[:, None] == limits).any((1, 2))
+    points[cramped] = pose_points(*robot.chain.pose(joints))[cramped]
     path = ToolPath(
         points[:, :3],
         _rotations(points),
