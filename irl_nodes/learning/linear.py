@@ -17,13 +17,19 @@ PLATEAU_ITERATIONS, PLATEAU_GAIN = 3, 0.1
 
 
 class GivenReward(RewardModel):
-    """Weights that were learned elsewhere."""
+    """Weights that were learned elsewhere.
+
+    With no demonstration to lead the way, the learner must explore. Critics start near zero, so
+    counting each feature down from its best makes whatever has not been tried look worth trying.
+    """
+
+    _best = 1.0
 
     def __init__(self, weights: np.ndarray, replay: Replay) -> None:
         self._replay, self.weights = replay, weights / np.abs(weights).sum()
 
     def signals(self, rows: np.ndarray) -> np.ndarray:
-        return self._replay["features"][rows]
+        return self._replay["features"][rows] - self._best
 
     def revise(self, trial: Sequence[Episode]) -> dict[str, float]:
         return {}
@@ -31,6 +37,8 @@ class GivenReward(RewardModel):
 
 class LinearReward(GivenReward):
     """Weights that a rule moves until the margin to the demonstrator stops shrinking."""
+
+    _best = 0.0
 
     def __init__(
         self,
