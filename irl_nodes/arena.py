@@ -33,6 +33,7 @@ class ArmArena(Simulator):
     ) -> None:
         super().__init__(task, robot)
         self._variation = variation
+        self._head_starts = PUSHED_STARTS if task.path else HEAD_STARTS * (1 if shown else 2)
         self.shown = [as_starts(task, robot, states) for states in shown]
         self._steps = min(horizon_of(gamma**task.repeats), round(task.time_limit / STEP))
         if task.path:
@@ -53,12 +54,14 @@ class ArmArena(Simulator):
         starts = [
             after_moves(self.task, one, k % self.task.repeats) for k, one in enumerate(starts)
         ]
-        for index, start in enumerate(starts[: PUSHED_STARTS if self.task.path else HEAD_STARTS]):
+        for index, start in enumerate(starts[: self._head_starts]):
             if self.task.path:
                 starts[index] = off_path(self.task, self.robot, start, random)
                 continue
             if not self.shown:
-                starts[index] = under_way(self.task, self.robot, start, random)
+                starts[index] = under_way(
+                    self.task, self.robot, start, random, index >= HEAD_STARTS
+                )
                 continue
             episode = self.shown[random.integers(len(self.shown))]
             moment = episode[random.integers(len(episode))]

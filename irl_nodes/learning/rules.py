@@ -103,7 +103,7 @@ class MaxEnt(Rule):
 
     wants_samples = True
     RATE, FLOOR = 0.25, 0.02
-    ALWAYS, CONSTRAINT = 0.98, 0.5
+    ALWAYS, CONSTRAINT = 0.98, 1 / 3
 
     def begin(self, still: Expectation) -> None:
         """Take a first, full step against standing still, which clears the weight of any merit

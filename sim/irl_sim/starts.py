@@ -17,6 +17,7 @@ from irl_sim.task import Task
 
 ATTEMPTS = 1000
 START_TURN = np.radians(4)  # about each axis: the spread of a motion's starts
+ROAMING = np.array([0.05, 0.22, 0.06])  # m
 MOST_PUSH = 0.05  # m along each axis, and as much in turning
 
 
@@ -89,9 +90,12 @@ def after_moves(task: Task, start: Reading, count: int) -> Reading:
     return replace(start, positions=positions)
 
 
-def under_way(task: Task, robot: Robot, start: Reading, random: np.random.Generator) -> Reading:
+def under_way(
+    task: Task, robot: Robot, start: Reading, random: np.random.Generator, roaming: bool
+) -> Reading:
     """`start`, with the tool close to one of the objects and holding another, if one fits.
 
+    A `roaming` tool is anywhere beside the way there instead, so that detours are met too.
     Where that would put the hand into something, `start` itself.
     """
     positions, rotations, opening = start.positions.copy(), start.rotations.copy(), start.opening
@@ -105,6 +109,9 @@ def under_way(task: Task, robot: Robot, start: Reading, random: np.random.Genera
     for _ in range(10):
         place = random.choice(positions[others] if others.any() else positions)
         tool = (place + random.normal(0, random.uniform(0, 0.2), 3)).clip(low + 0.02, high)
+        if roaming:
+            between = place + random.random() * (robot.chain.pose(start.joints)[0] - place)
+            tool = (between + random.uniform(-ROAMING, ROAMING)).clip(low + 0.02, high)
         joints = _upright_at(robot, tool)
         tool = robot.chain.pose(joints)[0]
         gaps = np.abs(tool - positions)[:, :2].T, (tool - positions)[:, 2]
