@@ -1,6 +1,6 @@
 """Success rates through the `irl` command, each on 100 unseen starts, with cloning beside it.
 
-Usage: success.py [--keep FOLDER] [--seeds 11 12 13] [--data FOLDER] [PATTERN...]
+Usage: success.py [--keep FOLDER] [--seeds 11 12 13] [--data FOLDER] [--ideal] [PATTERN...]
 
 Each seed has demonstrations of its own. Patterns pick cases by name. Finished runs in a kept folder
 are reused, so an interrupted benchmark resumes.
@@ -99,7 +99,16 @@ def trained(name, seed, options):
         else:
             source = [demonstrations(case, seed, options.keep)]
         irl(
-            "train", *source, "--task", case.task, "--out", run, "--seed", seed, *case.flags.split()
+            "train",
+            *source,
+            "--task",
+            case.task,
+            "--out",
+            run,
+            "--seed",
+            seed,
+            *case.flags.split(),
+            *["--ideal"] * options.ideal,
         )
     return run
 
@@ -145,6 +154,7 @@ def main():
     parser.add_argument("patterns", nargs="*", default=["*"])
     parser.add_argument("--seeds", nargs="+", type=int, default=[11, 12, 13])
     parser.add_argument("--data", type=Path, help=f"a folder with {' and '.join(REAL)}")
+    parser.add_argument("--ideal", action="store_true", help="practise without variation")
     with tempfile.TemporaryDirectory() as scratch:
         parser.add_argument("--keep", type=Path, default=Path(scratch))
         options = parser.parse_args()
