@@ -13,6 +13,8 @@ POSTURE_GAIN = 0.5  # 1/s, pulls spare joints towards home, or to how a motion w
 JOINT_LEAD = 0.2  # rad that a joint's target may run ahead of it
 # Joint space is curved, so a step comes out slightly longer than the Jacobian says.
 SPEED_MARGIN = 0.97
+# Motion that was not asked for needs this long (s) to a wall, unless it is slower than this (m/s).
+STRAY_TIME, STRAY_SPEED = 0.3, 0.005
 
 
 def shorten(vectors: np.ndarray, length: float) -> np.ndarray:
@@ -81,7 +83,8 @@ class Controller:
         pace = np.maximum(pace, turning / self._tool.turn_speed)
         nearest = np.square(self._postures - self.joints[..., None, :]).sum(-1).argmin(-1)
         posture = POSTURE_GAIN * pace * (self._postures[nearest] - self.joints)
-        self._rates = self._limited(joint_rates(jacobian, wanted, posture), measured)
+        rates = self._without_straying(joint_rates(jacobian, wanted, posture), linear)
+        self._rates = self._limited(rates, measured)
         step = self._rates * CONTROL_PERIOD
         self.joints = self.joints + step
         self.position = position + (jacobian[..., :3, :] @ step[..., None])[..., 0]
@@ -118,6 +121,14 @@ class Controller:
             tilt = cross(rotation @ self._locked_rotation[2], np.array([0.0, 0.0, 1.0]))
             wanted = LOCK_GAIN * tilt + wanted * self._free[3:]
         return shorten(wanted, self._tool.turn_speed)
+
+    def _without_straying(self, rates: np.ndarray, linear: np.ndarray) -> np.ndarray:
+        """A stretched arm moves in another direction than asked, which may lead out of bounds."""
+        actual = (self.jacobian[..., :3, :] @ rates[..., None])[..., 0]
+        wall = np.where(actual > 0, self._workspace[1], self._workspace[0])
+        room = np.maximum(np.sign(actual) * (wall - self.position), 0) / STRAY_TIME
+        allowed = np.maximum(room, np.sign(actual) * linear) + STRAY_SPEED
+        return rates * np.minimum((allowed / (np.abs(actual) + 1e-12)).min(-1, keepdims=True), 1.0)
 
     def _limited(self, rates: np.ndarray, measured: np.ndarray) -> np.ndarray:
         down, up = (
