@@ -11,13 +11,14 @@ from irl_sim.task import Task
 LOCK_GAIN = 4.0  # 1/s, pulls locked axes back
 POSTURE_GAIN = 0.5  # 1/s, pulls spare joints towards home, or to how a motion was shown
 JOINT_LEAD = 0.2  # rad that a joint's target may run ahead of it
-# Joint space is curved, so a step comes out slightly longer than the Jacobian says.
-SPEED_MARGIN = 0.97
+# Joint space is curved, so a step comes out slightly longer than the Jacobian says, and more
+# so while the tool turns.
+SPEED_MARGIN, TURNING_MARGIN = 0.97, 0.15
 # Motion that was not asked for needs this long (s) to a wall, unless it is slower than this (m/s).
 STRAY_TIME, STRAY_SPEED = 0.3, 0.005
 
 
-def shorten(vectors: np.ndarray, length: float) -> np.ndarray:
+def shorten(vectors: np.ndarray, length: float | np.ndarray) -> np.ndarray:
     """Scale down the vectors that are longer than `length`."""
     norms = np.sqrt(np.square(vectors).sum(-1, keepdims=True))
     return vectors * (length / np.maximum(norms, length))
@@ -57,7 +58,7 @@ class Controller:
         """Go on from other joints, at the same speed."""
         self.joints = np.array(joints, dtype=float)
         self.position, self._rotation, self.jacobian = self._chain.pose_and_jacobian(self.joints)
-        self._reached = self.position
+        self.reached = self.position
 
     def step(
         self, twist: np.ndarray, measured: np.ndarray, tool: np.ndarray | None = None
@@ -69,18 +70,19 @@ class Controller:
         """
         if not (np.isfinite(twist).all() and np.isfinite(measured).all()):
             raise ValueError("the controller takes only finite twists and joint positions")
-        position, rotation, jacobian = self._reached, self._rotation, self.jacobian
+        position, rotation, jacobian = self.reached, self._rotation, self.jacobian
         current = (jacobian[..., :3, :] @ self._rates[..., None])[..., 0]
         tool = self._chain.pose(measured)[0] if tool is None else tool
         linear = self._linear(twist[..., :3], current, tool)
         # What the last step missed is made up now, or sliding along a wall would creep through it.
         linear = linear + (self.position - position) / CONTROL_PERIOD
-        linear = shorten(linear, self._tool.speed * SPEED_MARGIN)
-        wanted = np.concatenate([linear, self._angular(twist[..., 3:], rotation)], -1)
+        angular = self._angular(twist[..., 3:], rotation)
+        turning = np.abs(angular * self._free[3:]).max(-1, keepdims=True) / self._tool.turn_speed
+        linear = shorten(linear, self._tool.speed * (SPEED_MARGIN - TURNING_MARGIN * turning))
+        wanted = np.concatenate([linear, angular], -1)
         # Spare joints move only with the tool, so that a zero twist is a standstill.
         pace = np.abs(linear).max(-1, keepdims=True) / self._tool.speed
-        turning = np.abs(wanted * self._free)[..., 3:].max(-1, keepdims=True)
-        pace = np.maximum(pace, turning / self._tool.turn_speed)
+        pace = np.maximum(pace, turning)
         nearest = np.square(self._postures - self.joints[..., None, :]).sum(-1).argmin(-1)
         posture = POSTURE_GAIN * pace * (self._postures[nearest] - self.joints)
         rates = self._without_straying(joint_rates(jacobian, wanted, posture), linear)
@@ -88,7 +90,7 @@ class Controller:
         step = self._rates * CONTROL_PERIOD
         self.joints = self.joints + step
         self.position = position + (jacobian[..., :3, :] @ step[..., None])[..., 0]
-        self._reached, self._rotation, self.jacobian = self._chain.pose_and_jacobian(self.joints)
+        self.reached, self._rotation, self.jacobian = self._chain.pose_and_jacobian(self.joints)
         return self.joints
 
     def misalignment(self, joints: np.ndarray) -> tuple[float, float]:

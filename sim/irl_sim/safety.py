@@ -1,5 +1,6 @@
 """The safety layer, through which every command to an arm passes."""
 
+import math
 from collections import deque
 from copy import copy
 from dataclasses import dataclass
@@ -22,6 +23,7 @@ STUCK_SHARE, STUCK_SECONDS, STUCK_GAIN = 0.75, 1.5, 0.005
 # this share of what is left.
 SINGULAR, SINGULAR_APPROACH = 0.02, 0.12
 NEAR_SINGULAR = "it is near a singular pose"
+SLIP = 3e-4  # m past a wall of the workspace, which sliding along it takes
 SLOW_TOOL, SLOW_JOINTS = 0.08, 0.3  # m/s and rad/s, for moves in joint space
 
 
@@ -48,6 +50,7 @@ class SafetyLayer:
         self.controller = Controller(task, robot, robot.per_joint("home"))
         self.clearance = Clearance(task, robot)
         self._chain, self._tool = robot.chain, robot.tool
+        self._workspace = task.in_base_frame(task.tool.workspace)
         self._velocity = robot.per_joint("velocity")
         self._lagging: deque[np.ndarray] = deque(maxlen=round(STUCK_SECONDS / CONTROL_PERIOD))
 
@@ -75,6 +78,7 @@ class SafetyLayer:
         obstacle = self.clearance.obstacle(before.joints, 2 * after.joints - before.joints)
         if obstacle:
             limited, after = obstacle, self._tried(np.zeros(6), measured, tool)
+        after = self._within_bounds(before, after)
         obstacle = self.clearance.obstacle(before.joints, after.joints)
         if obstacle or (limited and _unsingular_share(before, after, 1.0) < 1):
             limited, after = obstacle or NEAR_SINGULAR, copy(before)
@@ -142,6 +146,20 @@ class SafetyLayer:
         tool = self._chain.pose(measured)[0]
         return max(np.linalg.norm(tool - self.controller.position) / self._tool.lead, joint), tool
 
+    def _within_bounds(self, before: Controller, after: Controller) -> Controller:
+        """The controller plans with the Jacobian. Here the step is checked as it comes out."""
+        low, high = self._workspace
+        low, high = np.minimum(low, before.reached) - SLIP, np.maximum(high, before.reached) + SLIP
+        for share in (0.8, 0.5, 0.0):
+            inside = ((low <= after.reached) & (after.reached <= high)).all()
+            if (
+                inside
+                and math.dist(before.reached, after.reached) <= self._tool.speed * CONTROL_PERIOD
+            ):
+                break
+            after.move_to(before.joints + share * (after.joints - before.joints))
+        return after
+
     def _tried(self, twist: np.ndarray, measured: np.ndarray, tool: np.ndarray) -> Controller:
         controller = copy(self.controller)
         controller.step(twist, measured, tool)
@@ -152,7 +170,7 @@ class SafetyLayer:
         target = self.controller
         seconds = max(
             CONTROL_PERIOD,
-            float(np.linalg.norm(target.position - tool)) / self._tool.speed,
+            float(np.linalg.norm(target.reached - tool)) / self._tool.speed,
             float((np.abs(target.joints - measured) / self._velocity).max()),
         )
         return Command(target.joints, seconds, limited)
