@@ -161,6 +161,8 @@ def test_the_policy_drives_the_simulator_from_another_process(probe, reach_run):
     goal = probe.collect(PoseStamped, "/sim/objects/goal/pose")
     health = probe.collect(DiagnosticArray, "/diagnostics")
     with node("sim_node", run=reach_run), node("policy_node", run=reach_run):
+        # The two nodes may find each other before the probe has found the simulator.
+        probe.until(lambda: joints and goal)
         probe.insist("/sim/policy/start")
         probe.until(lambda: "the episode is over, and succeeded" in statuses(health))
     at = goal[-1].pose.position
