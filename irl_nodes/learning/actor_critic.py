@@ -12,10 +12,12 @@ import torch
 from torch import Tensor, nn
 
 from irl_nodes.learning.cloning import cloning_loss
-from irl_nodes.learning.networks import Critics, descend, draw
+from irl_nodes.learning.descent import Adam
+from irl_nodes.learning.networks import Critics, draw
 from irl_nodes.learning.optimiser import Optimiser
 
 ACTOR_DELAY = 2
+TARGET_DELAY = 4  # updates whose targets are computed together
 VALUE_UNIT = 5.0  # the critics' outputs are in these units, which keeps them of order one
 CHOICE_WEIGHT = 0.2
 
@@ -28,12 +30,12 @@ class ActorCritic(Optimiser):
         inputs = len(replay.encoding.centre) + actor.layout.continuous
         # The last signal is the policy's entropy.
         self._critics = Critics(
-            inputs, settings.width, actor.layout.options, len(reward.weights) + 1
+            inputs, settings.critic_width, actor.layout.options, len(reward.weights) + 1
         )
         self._targets = deepcopy(self._critics).requires_grad_(False)
         self.steady_actor = deepcopy(actor).requires_grad_(False)
-        self._critic_steps = torch.optim.Adam(self._critics.parameters(), fused=True)
-        self._actor_steps = torch.optim.Adam(actor.parameters(), fused=True)
+        self._critic_steps = Adam(self._critics, settings.learning_rate)
+        self._actor_steps = Adam(actor, settings.learning_rate)
         self._shown = (
             round(settings.batch * settings.demonstrated_share) if replay.demonstrated else 0
         )
@@ -43,23 +45,24 @@ class ActorCritic(Optimiser):
     def improve(self, steps: int) -> None:
         settings = self._settings
         for optimiser in (self._critic_steps, self._actor_steps):
-            optimiser.param_groups[0]["lr"] = settings.learning_rate / (
-                1 + self._updates / settings.slowing
-            )
+            optimiser.rate = settings.learning_rate / (1 + self._updates / settings.slowing)
         self._weights = torch.tensor([*self._reward.weights, settings.entropy]).float() * VALUE_UNIT
         followers = [
             (_tensors(self._targets), _tensors(self._critics), settings.target_rate),
             (_tensors(self.steady_actor), _tensors(self._actor), settings.averaging_rate),
         ]
-        batches = self._batches(max(1, round(steps * settings.updates_per_step)))
-        for observations, actions, choices, *outcome in zip(*batches, strict=True):
-            self._update_critics(observations, actions, choices, *outcome)
-            self._updates += 1
-            if self._updates % ACTOR_DELAY == 0:
-                if self._updates > settings.critic_warm_up:
-                    self._update_actor(observations, actions, choices)
-                for follower, leader, rate in followers:
-                    torch._foreach_lerp_(follower, leader, rate * ACTOR_DELAY)
+        pace = settings.updates_per_step * (2 if self._updates < settings.eager_updates else 1)
+        groups = max(1, round(steps * pace / TARGET_DELAY))
+        columns = (column.split(TARGET_DELAY) for column in self._batches(groups * TARGET_DELAY))
+        for observations, actions, choices, *outcome in zip(*columns, strict=True):
+            sums = self._sums(*(part.flatten(0, 1) for part in outcome)).split(settings.batch)
+            for *batch, target in zip(observations, actions, choices, sums, strict=True):
+                self._update_critics(*batch, target)
+                self._updates += 1
+                if self._updates % ACTOR_DELAY == 0 and self._updates > settings.critic_warm_up:
+                    self._update_actor(*batch)
+            for follower, leader, rate in followers:
+                torch._foreach_lerp_(follower, leader, rate * TARGET_DELAY)
 
     def _batches(self, updates: int) -> list[Tensor]:
         """Every batch of a round in one go, with returns over the next `lookahead` steps."""
@@ -85,38 +88,32 @@ class ActorCritic(Optimiser):
         columns += [returns, remaining, replay["observation"][reached]]
         return [torch.from_numpy(column) for column in columns]
 
+    @torch.no_grad()
+    def _sums(self, returns: Tensor, remaining: Tensor, reached: Tensor) -> Tensor:
+        """What the critics should predict: the returns, and the targets' more cautious sequel."""
+        mean, spread, logits = self._actor(reached)
+        action, entropy = draw(mean, spread)
+        chances = logits.softmax(-1)
+        sums = (chances[..., None] * self._targets(reached, action)).sum(-2)
+        values = sums @ self._weights
+        cautious = torch.where((values[0] < values[1])[:, None], sums[0], sums[1])
+        # The entropy where the lookahead ends stands in for that of each step on the way.
+        entropy = (entropy + torch.special.entr(chances).sum(-1))[:, None]
+        steps = remaining.clamp(min=1e-9).log() / np.log(self._gamma)
+        bonus = entropy * remaining * steps / VALUE_UNIT
+        return torch.addcmul(torch.cat([returns, bonus], -1), remaining, cautious)
+
     def _update_critics(
-        self,
-        observations: Tensor,
-        actions: Tensor,
-        choices: Tensor,
-        returns: Tensor,
-        remaining: Tensor,
-        reached: Tensor,
+        self, observations: Tensor, actions: Tensor, choices: Tensor, sums: Tensor
     ) -> None:
-        with torch.no_grad():
-            mean, spread, logits = self._actor(reached)
-            action, entropy = draw(mean, spread)
-            chances = logits.softmax(-1)
-            sums = (chances[..., None] * self._targets(reached, action)).sum(-2)
-            values = sums @ self._weights
-            cautious = torch.where((values[0] < values[1])[:, None], sums[0], sums[1])
-            # The entropy where the lookahead ends stands in for that of each step on the way.
-            entropy = (entropy + torch.special.entr(chances).sum(-1))[:, None]
-            bonus = (
-                entropy
-                * remaining
-                * (remaining.clamp(min=1e-9).log() / (np.log(self._gamma) * VALUE_UNIT))
-            )
-            target = torch.addcmul(torch.cat([returns, bonus], -1), remaining, cautious)
         predicted = self._critics(observations, actions)[:, self._everyone, choices]
-        descend(self._critic_steps, ((predicted - target).square() @ self._weights.abs()).mean())
+        self._critic_steps.descend(((predicted - sums).square() @ self._weights.abs()).mean())
 
     def _update_actor(self, observations: Tensor, actions: Tensor, choices: Tensor) -> None:
         settings = self._settings
         mean, spread, logits = self._actor(observations)
         action, entropy = draw(mean, spread)
-        values = (self._critics(observations, action, frozen=True) @ self._weights).mean(0)
+        values = (self._critics(observations, action) @ self._weights).mean(0)
         # Choices are fitted to the soft-optimal ones, as a gradient would die on a confident actor.
         wanted = (values.detach() / settings.entropy).softmax(-1)
         gain = (wanted * (values + CHOICE_WEIGHT * logits.log_softmax(-1))).sum(-1)
@@ -127,7 +124,7 @@ class ActorCritic(Optimiser):
             loss += weight * cloning_loss(
                 mean[shown], logits[shown], actions[shown], choices[shown]
             )
-        descend(self._actor_steps, loss)
+        self._actor_steps.descend(loss)
 
 
 def _tensors(network: nn.Module) -> list[Tensor]:

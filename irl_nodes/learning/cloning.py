@@ -5,7 +5,8 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from irl_nodes.learning.networks import Actor, descend
+from irl_nodes.learning.descent import Adam
+from irl_nodes.learning.networks import Actor
 from irl_nodes.learning.replay import Replay
 from irl_nodes.learning.settings import Settings
 
@@ -20,12 +21,12 @@ def clone(actor: Actor, replay: Replay, settings: Settings, random: np.random.Ge
     observations, actions, choices = (
         torch.from_numpy(replay[key]) for key in ("observation", "action", "choice")
     )
-    optimiser = torch.optim.Adam(actor.parameters(), fused=True)
+    optimiser = Adam(actor, settings.learning_rate)
     shape = (settings.cloning_updates, settings.batch)
     for done, rows in enumerate(
         torch.from_numpy(replay.draw(random, 0, replay.demonstrated, shape))
     ):
-        optimiser.param_groups[0]["lr"] = 2 * settings.learning_rate * (1 - done / shape[0])
+        optimiser.rate = 2 * settings.learning_rate * (1 - done / shape[0])
         seen = observations[rows]
         mean, _, logits = actor(seen + settings.cloning_noise * torch.randn_like(seen))
-        descend(optimiser, cloning_loss(mean, logits, actions[rows], choices[rows]))
+        optimiser.descend(cloning_loss(mean, logits, actions[rows], choices[rows]))

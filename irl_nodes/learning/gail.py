@@ -11,7 +11,8 @@ from torch import Tensor
 from torch.nn import functional
 
 from irl_nodes.episode import Episode
-from irl_nodes.learning.networks import descend, perceptron
+from irl_nodes.learning.descent import Adam
+from irl_nodes.learning.networks import perceptron
 from irl_nodes.learning.replay import Replay
 from irl_nodes.learning.reward import RewardModel
 from irl_nodes.learning.settings import Settings
@@ -35,9 +36,7 @@ class Gail(RewardModel):
         self._replay, self._settings, self._random = replay, settings, random
         self.weights = np.ones(1)
         self._network = perceptron(self._inputs(np.zeros(1, int)).shape[1], WIDTH, 1)
-        self._optimiser = torch.optim.Adam(
-            self._network.parameters(), settings.learning_rate, fused=True
-        )
+        self._optimiser = Adam(self._network, settings.learning_rate)
         self._ended_logit = 0.0
         lengths = np.diff(np.unique(replay["last"][: replay.demonstrated]), prepend=-1)
         self._horizon, self._accuracy = int(1.5 * lengths.max()), 0.5
@@ -71,8 +70,8 @@ class Gail(RewardModel):
             # Penalising slopes keeps the reward smooth enough to climb.
             (slopes,) = torch.autograd.grad(logits.sum(), inputs, create_graph=True)
             loss = functional.binary_cross_entropy_with_logits(logits, labels, going_on)
-            descend(
-                self._optimiser, loss + settings.gradient_penalty * slopes.square().sum(-1).mean()
+            self._optimiser.descend(
+                loss + settings.gradient_penalty * slopes.square().sum(-1).mean()
             )
         self._accuracy = float(((logits > 0) == labels).float().mean())
 

@@ -178,12 +178,14 @@ def _practise(
     random = np.random.default_rng(seed)
 
     def act(observations: np.ndarray) -> np.ndarray:
-        # From wild to careful across the batch, so that both discovery and precision get practice.
-        daring = np.linspace(1, 0, len(observations))[:, None] * (not on_policy)
+        # From wild to careful across episodes, so that both discovery and precision get practice.
+        shares = (np.arange(len(observations))[:, None] + offset) / len(observations)
+        daring = shares * (not on_policy)
         return policy.sample(observations, random, settings.noise * daring, settings.slips * daring)
 
     episodes: list[Episode] = []
     while sum(map(len, episodes)) < settings.round_steps * (ON_POLICY_ROUND if on_policy else 1):
+        offset = random.random()
         episodes += arena.practise(act, int(random.integers(2**31)))
     return episodes
 

@@ -13,7 +13,7 @@ from irl_nodes.policy import LOG_STD_RANGE, ActionLayout, Policy
 
 def perceptron(inputs: int, width: int, outputs: int) -> nn.Sequential:
     return nn.Sequential(
-        nn.Linear(inputs, width), nn.ReLU(), nn.Linear(width, width), nn.ReLU(),
+        nn.Linear(inputs, width), nn.ReLU(True), nn.Linear(width, width), nn.ReLU(True),
         nn.Linear(width, outputs),
     )  # fmt: skip
 
@@ -39,12 +39,6 @@ class Actor(nn.Module):
         weights[0] /= scale[:, None]
         biases[0] -= centre @ weights[0]
         return Policy(weights, biases, self.layout)
-
-
-def descend(optimiser: torch.optim.Optimizer, loss: Tensor) -> None:
-    optimiser.zero_grad()
-    torch.autograd.backward(loss)
-    optimiser.step()
 
 
 def log_std(spread: Tensor) -> Tensor:
@@ -77,13 +71,10 @@ class Critics(nn.Module):
         self.weights[-1].data *= 0.1
         self._layers = list(zip(self.weights, self.biases, strict=True))
 
-    def forward(self, observations: Tensor, actions: Tensor, frozen: bool = False) -> Tensor:
-        """`frozen` passes gradients to the actions alone."""
+    def forward(self, observations: Tensor, actions: Tensor) -> Tensor:
         values = torch.cat([observations, actions], -1).expand(2, -1, -1)
         for depth, (weight, bias) in enumerate(self._layers):
             if depth:
-                values = functional.layer_norm(values, values.shape[-1:]).relu()
-            if frozen:
-                weight, bias = weight.detach(), bias.detach()
+                values = functional.layer_norm(values, values.shape[-1:]).relu_()
             values = torch.baddbmm(bias, values, weight)
         return values.view(self._shape)

@@ -29,12 +29,14 @@ class Settings:
     fine_rounds: int = 6
     round_steps: int = 400
     updates_per_step: float = 0.45
+    eager_updates: int = 0  # this many come at twice that rate
     min_iterations: int = 4
     max_iterations: int = 80
     max_steps: int | None = None
     patience: int = 20
 
     width: int = 128
+    critic_width: int = 64
     learning_rate: float = 1e-3
     batch: int = 128
 
@@ -81,6 +83,7 @@ class Settings:
             self,
             entropy=self.entropy / repeats,
             damping=self.damping ** (1 / repeats**2),
+            critic_width=self.critic_width * repeats,
             slowing=self.slowing * repeats**2,
         )
 

@@ -12,7 +12,8 @@ from torch import Tensor
 from torch.distributions import Categorical, Normal, kl_divergence
 from torch.nn.utils import parameters_to_vector, vector_to_parameters
 
-from irl_nodes.learning.networks import descend, log_std, perceptron
+from irl_nodes.learning.descent import Adam
+from irl_nodes.learning.networks import log_std, perceptron
 from irl_nodes.learning.optimiser import Optimiser
 
 MAX_KL, DAMPING, TRACE = 0.01, 0.1, 0.97
@@ -26,7 +27,7 @@ class Trpo(Optimiser):
         super().__post_init__()
         replay, settings = self._replay, self._settings
         self._value = perceptron(len(replay.encoding.centre), settings.width // 2, 1)
-        self._value_steps = torch.optim.Adam(self._value.parameters(), settings.learning_rate)
+        self._value_steps = Adam(self._value, settings.learning_rate)
         self._used = replay.size
 
     def improve(self, steps: int) -> None:
@@ -80,8 +81,7 @@ class Trpo(Optimiser):
 
     def _fit_value(self, observations: Tensor, targets: Tensor) -> None:
         for rows in self._random.integers(len(targets), size=(VALUE_UPDATES, self._settings.batch)):
-            descend(
-                self._value_steps,
+            self._value_steps.descend(
                 (self._value(observations[rows])[:, 0] - targets[rows]).square().mean(),
             )
 

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from functools import cached_property
 
 from irl_nodes.episode import Episode, roll_out
 from irl_nodes.policy import Policy
@@ -28,14 +27,11 @@ class Rollout:
 
 
 class Simulator:
-    """A batch of worlds, built on first use so that each process builds its own."""
+    """A batch of worlds. A `Worker`'s twin shares their memory with it."""
 
     def __init__(self, task: Task, robot: Robot) -> None:
         self.task, self.robot = task, robot
-
-    @cached_property
-    def envs(self) -> ArmVectorEnv:
-        return ArmVectorEnv(self.task, self.robot, BATCH)
+        self.envs = ArmVectorEnv(task, robot, BATCH)
 
     def starts(self, purpose: Purpose, seed: int, count: int) -> list[Reading]:
         return seeded_starts(self.task, self.robot, purpose, seed, count)

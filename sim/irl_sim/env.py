@@ -25,7 +25,7 @@ from irl_sim.state import STEP, TICKS_PER_STEP, Reading, State
 from irl_sim.success import succeeded
 from irl_sim.task import Task, load_task
 from irl_sim.variation import Variation
-from irl_sim.world import PHYSICS_RATE, World
+from irl_sim.world import World
 
 OBSERVATION_BOUND = 50.0
 
@@ -51,7 +51,7 @@ class ArmVectorEnv(VectorEnv):
         robot: str | Path | Robot = "panda",
         num_envs: int = 1,
         render_mode: str | None = None,
-        physics_rate: float = PHYSICS_RATE,
+        physics_rate: float | None = None,
     ) -> None:
         self.task, self.robot = load_task(task), load_robot(robot)
         self.num_envs, self.render_mode = num_envs, render_mode
@@ -162,7 +162,7 @@ class ArmEnv(gymnasium.Env[np.ndarray, np.ndarray]):
         task: str | Path | Task,
         robot: str | Path | Robot = "panda",
         render_mode: str | None = None,
-        physics_rate: float = PHYSICS_RATE,
+        physics_rate: float | None = None,
     ) -> None:
         self._batch = ArmVectorEnv(task, robot, 1, render_mode, physics_rate)
         self.task, self.robot, self.render_mode = self._batch.task, self._batch.robot, render_mode

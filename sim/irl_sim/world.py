@@ -8,6 +8,7 @@ from scipy.spatial.transform import Rotation
 from irl_sim.bodies import add_model, add_object, add_table, joint_numbers
 from irl_sim.bullet import Client, pybullet
 from irl_sim.errors import IrlError, unknown
+from irl_sim.pacing import Pacer
 from irl_sim.robot import Robot
 from irl_sim.state import CONTROL_PERIOD, Reading
 from irl_sim.task import Task
@@ -23,14 +24,17 @@ DYNAMIC, STATIC = 1, 2  # Bullet's collision groups
 
 
 class World:
-    """Advances `period` seconds at a time. Only a `visible` world can be rendered in full."""
+    """Advances `period` seconds at a time. Only a `visible` world can be rendered in full.
+
+    Physics runs at `PHYSICS_RATE`, less what the `Pacer` saves, or throughout at a given rate (Hz).
+    """
 
     def __init__(
         self,
         task: Task,
         robot: Robot,
         period: float = CONTROL_PERIOD,
-        physics_rate: float = PHYSICS_RATE,
+        physics_rate: float | None = None,
         visible: bool = False,
     ) -> None:
         if task.needs_fingers and not robot.finger_joints:
@@ -47,7 +51,8 @@ class World:
         self._bullet = bullet = Client()
         bullet.setGravity(0, 0, -GRAVITY)
         # Not Bullet's own numSubSteps, which multiplies every motor's force limit.
-        self._substeps = max(1, round(period * physics_rate))
+        self._substeps = max(1, round(period * (physics_rate or PHYSICS_RATE)))
+        self._paced = physics_rate is None
         bullet.setPhysicsEngineParameter(
             fixedTimeStep=period / self._substeps,
             numSolverIterations=SOLVER_PASSES,
@@ -58,6 +63,10 @@ class World:
         self._objects = [
             add_object(bullet, body, index) for index, body in enumerate(task.objects.values())
         ]
+        bodies = list(zip(self._objects, task.objects.values(), strict=True))
+        self._fixed = [self._table, *(n for n, body in bodies if body.fixed and body.size)]
+        loose = [number for number, body in bodies if body.movable]
+        self._pacer = Pacer(bullet, self._arm, self._fixed, loose, period)
 
     def reset(self, start: Reading) -> None:
         """Put everything at rest as in `start`. Nothing of the previous episode remains."""
@@ -80,6 +89,7 @@ class World:
     def pose(self, joints: np.ndarray) -> None:
         """Put the arm's joints somewhere at once, at rest."""
         self.joints = joints.tolist()
+        self._pacer.disturb()
         self._bullet.resetJointStatesMultiDof(
             self._arm, self._joints, joints[:, None].tolist(), [[0.0]] * len(joints)
         )
@@ -96,6 +106,7 @@ class World:
     def grip(self, opening: float) -> None:
         """Send the fingers towards a gap (m), at their own speed and force."""
         gripper, share = self._gripper, self._finger_speed / self._gripper.width
+        self._pacer.disturb()
         for finger in self._fingers:
             self._bullet.setJointMotorControl2(
                 self._arm,
@@ -113,23 +124,19 @@ class World:
             max(-limit, min(limit, (target - position) / self._period))
             for target, position, limit in zip(targets, self.joints, self._speeds, strict=True)
         ]
-        self._bullet.setJointMotorControlArray(
-            self._arm,
-            self._joints,
-            pybullet.VELOCITY_CONTROL,
-            targetVelocities=rates,
-            forces=self._efforts,
-        )
-        for _ in range(self._substeps):
-            self._bullet.stepSimulation()
-        self._sense_joints()
+        substeps = self._substeps
+        if self._paced:
+            travel = self._gripper.open - self._gripper.closed
+            substeps = self._pacer.substeps(substeps, rates, self._finger / travel)
+        if substeps:
+            self._simulate(rates, substeps)
+        else:
+            self._glide(rates)
 
     def impact(self) -> float:
         """The force (N) with which the arm now presses on the table and on fixed objects."""
-        bodies = zip(self._objects, self._task.objects.values(), strict=True)
-        fixed = [self._table, *(number for number, body in bodies if body.fixed)]
         contacts = self._bullet.getContactPoints(self._arm)
-        return sum(contact[9] for contact in contacts if contact[2] in fixed)
+        return sum(contact[9] for contact in contacts if contact[2] in self._fixed)
 
     def render(self, width: int = 480, height: int = 360) -> np.ndarray:
         """An RGB picture from in front of the table, (height, width, 3)."""
@@ -143,6 +150,29 @@ class World:
 
     def close(self) -> None:
         self._bullet.close()
+
+    def _simulate(self, rates: Sequence[float], substeps: int) -> None:
+        """With fewer steps than usual, the period's whole move is made in those."""
+        self._bullet.setJointMotorControlArray(
+            self._arm,
+            self._joints,
+            pybullet.VELOCITY_CONTROL,
+            targetVelocities=[rate * self._substeps / substeps for rate in rates],
+            forces=self._efforts,
+        )
+        for _ in range(substeps):
+            self._bullet.stepSimulation()
+        self._sense_joints()
+
+    def _glide(self, rates: Sequence[float]) -> None:
+        """What motors do when nothing is in their way."""
+        self.joints = [
+            at + rate * self._period for at, rate in zip(self.joints, rates, strict=True)
+        ]
+        self._bullet.resetJointStatesMultiDof(
+            self._arm, self._joints, [[at] for at in self.joints], [[rate] for rate in rates]
+        )
+        self._bullet.performCollisionDetection()
 
     def _sense_joints(self) -> None:
         states = self._bullet.getJointStates(self._arm, self._joints + self._fingers)

@@ -1,0 +1,25 @@
+"""Gradient descent for networks so small that the bookkeeping outweighs the arithmetic."""
+
+import torch
+from torch import Tensor, nn
+from torch.optim.adam import adam
+
+
+class Adam:
+    """torch's functional Adam. Its optimiser classes import the compiler, which takes a second."""
+
+    def __init__(self, network: nn.Module, rate: float) -> None:
+        self.rate = rate
+        self._parameters: list[Tensor] = list(network.parameters())
+        self._means = [torch.zeros_like(parameter) for parameter in self._parameters]
+        self._squares = [torch.zeros_like(parameter) for parameter in self._parameters]
+        self._counts = [torch.zeros(()) for _ in self._parameters]
+
+    def descend(self, loss: Tensor) -> None:
+        slopes = [slope.contiguous() for slope in torch.autograd.grad(loss, self._parameters)]
+        with torch.no_grad():
+            adam(
+                self._parameters, slopes, self._means, self._squares, [], self._counts,
+                fused=True, amsgrad=False, maximize=False,
+                lr=self.rate, beta1=0.9, beta2=0.999, eps=1e-8, weight_decay=0.0,
+            )  # fmt: skip
