@@ -4,11 +4,11 @@ BIN := .venv/bin
 # Where a ROS 2 is sourced, the environment sees it and the ROS wheels stay out.
 ifdef ROS_DISTRO
 ROS := $(ROS_DISTRO)
-EXTRAS := test
+EXTRAS := test,ray
 VENV_FLAGS := --system-site-packages
 else
 ROS := wheels
-EXTRAS := test,ros
+EXTRAS := test,ray,ros
 endif
 READY := .venv/ready-$(ROS)
 

@@ -3,7 +3,7 @@ from pathlib import Path
 
 from setuptools import find_packages, setup
 
-NODES = ["sim", "teleop", "recorder", "feature", "learner", "policy", "operator"]
+NODES = ["sim", "teleop", "recorder", "feature", "learner", "policy", "operator", "marker"]
 
 # colcon runs this file with the system's Python and installs no dependencies. Where `make setup`
 # has made an environment, the nodes that colcon builds are started in it.
@@ -11,13 +11,14 @@ ENVIRONMENT = Path(__file__).resolve().parent / ".venv" / "bin" / "python"
 
 setup(
     name="irl_nodes",
-    version="0.2.0",
+    version="0.3.0",
     description="Learning from demonstration for ROS 2 arms: a policy and a readable reward",
     license="Apache-2.0",
     packages=[*find_packages(include=["irl_nodes*"]), "irl_sim"],
     package_dir={"irl_sim": "sim/irl_sim"},
     package_data={
         "irl_sim": ["robots/*", "tasks/*.yaml"],
+        "irl_nodes.report": ["*.html"],
         "irl_nodes.nodes.devices": ["layouts/*.yaml", "page/*"],
     },
     data_files=[
@@ -28,6 +29,8 @@ setup(
     install_requires=[
         "backports.zstd; python_version < '3.14'",
         "gymnasium>=1.1",
+        "jinja2>=3",
+        "matplotlib>=3.6",
         "numpy>=1.24",
         "onnx>=1.14",
         "pillow>=9",
@@ -54,8 +57,10 @@ setup(
             "ros-std-msgs",
             "ros-std-srvs",
             "ros-trajectory-msgs",
+            "ros-visualization-msgs",
         ],
-        "test": ["hypothesis", "matplotlib", "mypy", "onnxruntime", "pytest", "ruff", "selenium"],
+        "ray": ["ray>=2.30"],
+        "test": ["hypothesis", "mypy", "onnxruntime", "psutil", "pytest", "ruff", "selenium"],
     },
     options={"build_scripts": {"executable": str(ENVIRONMENT)}} if ENVIRONMENT.exists() else {},
     entry_points={

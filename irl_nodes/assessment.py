@@ -11,22 +11,21 @@ from irl_nodes.learning.mcmc import MIXED
 from irl_nodes.learning.outcome import Outcome
 from irl_nodes.learning.settings import Settings
 from irl_nodes.lesson import Lesson
-from irl_nodes.runs.evaluation import EPISODES, evaluate
+from irl_nodes.runs.evaluation import EPISODES, Rollout, evaluate, try_unseen
 from irl_nodes.runs.record import Match, Reward, Term, Verdict
 from irl_nodes.worker import Worker
 from irl_sim.observation import Observer
-from irl_sim.starts import Purpose
 
 MOST_COMPARED = 32  # demonstrations whose starts the policy is run from
 
 
 def assess(
-    worker: Worker[Any], lesson: Lesson, outcome: Outcome, settings: Settings
+    worker: Worker[Any], lesson: Lesson, outcome: Outcome, settings: Settings, tested: list[Rollout]
 ) -> dict[str, Any]:
-    """The parts of a `Record` that come from the outcome."""
+    """The parts of a `Record` that come from the outcome. `tested` are the verdict's episodes."""
     arena: ArmArena = worker.subject
     findings: dict[str, Any] = {
-        "verdict": _verdict(worker, outcome, settings),
+        "verdict": _verdict(worker, outcome, settings, tested),
         "reward": lesson.reward,
     }
     if not lesson.demonstrations:
@@ -88,16 +87,14 @@ def history_rows(lesson: Lesson, outcome: Outcome, settings: Settings) -> list[d
     return rows
 
 
-def _verdict(worker: Worker[Any], outcome: Outcome, settings: Settings) -> Verdict:
-    starts = worker.subject.starts(Purpose.EVALUATION, 0, EPISODES)
-    rollouts = list(evaluate(worker, outcome.best.policy, starts))
+def _verdict(
+    worker: Worker[Any], outcome: Outcome, settings: Settings, rollouts: list[Rollout]
+) -> Verdict:
     rate, cloning = sum(rollout.success for rollout in rollouts) / EPISODES, None
     if settings.algo == "bc":
         cloning = rate
     elif outcome.cloned:
-        cloning = (
-            sum(rollout.success for rollout in evaluate(worker, outcome.cloned, starts)) / EPISODES
-        )
+        cloning = sum(rollout.success for rollout in try_unseen(worker, outcome.cloned)) / EPISODES
     return Verdict(
         episodes=EPISODES,
         success_rate=rate,

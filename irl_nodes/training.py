@@ -8,7 +8,8 @@ from typing import TYPE_CHECKING, Any
 
 from irl_nodes.learning.settings import Settings
 from irl_nodes.lesson import Lesson, from_demonstrations, from_reward
-from irl_nodes.runs.evaluation import EPISODES
+from irl_nodes.progress import time_left
+from irl_nodes.runs.evaluation import EPISODES, try_unseen
 from irl_nodes.runs.folder import Run, require_room, save_run
 from irl_nodes.runs.record import Record
 from irl_nodes.worker import Worker
@@ -17,7 +18,7 @@ from irl_sim.robot import load_robot
 from irl_sim.task import load_task
 
 if TYPE_CHECKING:
-    from irl_nodes.learning.outcome import Checkpoint
+    from irl_nodes.learning.outcome import Checkpoint, Outcome
 
 
 @dataclass(frozen=True)
@@ -51,10 +52,17 @@ def train_run(
     from irl_nodes.arena import ArmArena
     from irl_nodes.assessment import assess, history_rows
     from irl_nodes.learning.loop import Problem, train
+    from irl_nodes.report.page import write_report
 
     def interrupted() -> bool:
         cap = request.minutes
         return cancelled() or (cap is not None and time.monotonic() - began > 60 * cap)
+
+    def report(outcome: "Outcome") -> None:
+        left = outcome.iterations_left(settings) * outcome.seconds_per_iteration
+        if request.minutes is not None:
+            left = min(left, 60 * request.minutes - (time.monotonic() - began))
+        say(_progress(outcome.history[-1], left))
 
     states = [shown.states for shown in (lesson.demonstrations | lesson.corrections).values()]
     arena = ArmArena(lesson.task, lesson.robot, states, lesson.gamma, float(not request.ideal))
@@ -68,16 +76,15 @@ def train_run(
         lesson.task.repeats,
     )
     with Worker[Any](arena) as worker:
-        outcome = train(
-            worker, problem, settings, lambda latest: say(_progress(latest)), interrupted
-        )
+        outcome = train(worker, problem, settings, report, interrupted)
         if not outcome.best.rating.safe:
             raise IrlError(
                 "every policy hit the table or a fixture hard, so none was kept; check the task's "
                 "table height and tool.workspace, and list features that keep the arm clear"
             )
         say(f"Testing on {EPISODES} unseen starts.")
-        findings = assess(worker, lesson, outcome, settings)
+        tested = try_unseen(worker, outcome.best.policy)
+        findings = assess(worker, lesson, outcome, settings, tested)
 
     record = Record(
         settings=asdict(settings) | {"ideal": request.ideal},
@@ -95,8 +102,10 @@ def train_run(
     run = Run(lesson.task, lesson.robot, outcome.best.policy, record)
     # Ctrl-C may mean that --out was a mistake, so the earlier run is then left alone.
     replacing = request.overwrite and not cancelled()
-    saved = save_run(request.out, run, others, history_rows(lesson, outcome, settings), replacing)
+    history = history_rows(lesson, outcome, settings)
+    saved = save_run(request.out, run, others, history, replacing, states[: len(lesson.episodes)])
     say(f"{record.summary()}\nSaved to {saved} after {record.seconds:.0f} s.")
+    say(f"Open {write_report(saved, tested=tested, simulator=arena)} to see what was learned.")
     return run
 
 
@@ -126,11 +135,12 @@ def _prepare(
     return lesson, settings
 
 
-def _progress(checkpoint: "Checkpoint") -> str:
+def _progress(checkpoint: "Checkpoint", left: float) -> str:
     rating = checkpoint.rating
-    figures = "".join(f"  {key} {value:.2f}" for key, value in checkpoint.figures.items())
-    return (
-        f"iteration {checkpoint.iteration:2d}  {checkpoint.seconds:4.0f} s  "
-        f"{checkpoint.steps:6d} steps  success {rating.score:4.0%} of {rating.episodes:3d}{figures}"
-        f"{'' if rating.safe else '  (hit something hard)'}"
-    )
+    remarks = [f"{key} {value:.2f}" for key, value in checkpoint.figures.items()]
+    remarks += [time_left(left)] * (left > 0) + ["(hit something hard)"] * (not rating.safe)
+    return "  ".join([
+        f"iteration {checkpoint.iteration:2d}  {checkpoint.seconds:4.0f} s",
+        f"{checkpoint.steps:6d} steps  success {rating.score:4.0%} of {rating.episodes:3d}",
+        *remarks,
+    ])  # fmt: skip

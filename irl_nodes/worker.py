@@ -9,6 +9,7 @@ from typing import Any, Generic, TypeVar
 
 Subject = TypeVar("Subject")
 Result = TypeVar("Result")
+Self = TypeVar("Self")
 
 
 class Worker(Generic[Subject]):
@@ -26,7 +27,7 @@ class Worker(Generic[Subject]):
         self._process.start()
         theirs.close()
 
-    def __enter__(self) -> "Worker[Subject]":
+    def __enter__(self: Self) -> Self:
         return self
 
     def __exit__(self, *_: object) -> None:

@@ -59,4 +59,12 @@
     <param name="trust" value="$(var trust)"/>
     <param name="use_sim_time" value="$(not $(var real))"/>
   </node>
+  <node pkg="irl_nodes" exec="marker_node" output="screen">
+    <param name="run" value="$(var run)" type="str"/>
+    <param name="robot" value="$(var robot)" type="str"/>
+    <param name="task" value="$(var task)" type="str"/>
+    <param name="untracked" value="$(var untracked)" type="str"/>
+    <param name="real" value="$(var real)"/>
+    <param name="use_sim_time" value="$(not $(var real))"/>
+  </node>
 </launch>

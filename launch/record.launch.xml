@@ -46,4 +46,10 @@
     <param name="real" value="$(var real)"/>
     <param name="use_sim_time" value="$(not $(var real))"/>
   </node>
+  <node pkg="irl_nodes" exec="marker_node" output="screen">
+    <param name="task" value="$(var task)" type="str"/>
+    <param name="robot" value="$(var robot)" type="str"/>
+    <param name="real" value="$(var real)"/>
+    <param name="use_sim_time" value="$(not $(var real))"/>
+  </node>
 </launch>

@@ -23,7 +23,7 @@ def perform(task, seed, manner="scripted", robot="panda", **style):
     """The states of one episode of a scripted operator."""
     env = environment(task, robot)
     env.reset(seed=seed, options={"steps": 10_000})
-    operator = Operator(env.task, MANNERS[manner], np.random.default_rng(seed), **style)
+    operator = Operator(env.task, env.robot, MANNERS[manner], np.random.default_rng(seed), **style)
     states = [env.state]
     while command := operator.command(env.state):
         env.step(Actions(env.task, env.robot).encode(*command))

@@ -5,17 +5,17 @@ from helpers import ROOT
 
 # Each part may import only those before it.
 ORDER = [
-    {"irl_sim", "episode", "policy", "worker", "interrupt"},
+    {"irl_sim", "episode", "policy", "worker", "interrupt", "progress"},
     {"features"},
     {"learning", "runs", "demos"},
-    {"arena", "lesson"},
+    {"arena", "lesson", "report", "sweep"},
     {"assessment"},
     {"training"},
     {"nodes"},
     {"cli"},
     {"__init__", "__main__"},
 ]
-ONLY_IN = {"torch": "learning", "rclpy": "nodes", "pybullet": "irl_sim"}
+ONLY_IN = {"torch": "learning", "rclpy": "nodes", "pybullet": "irl_sim", "ray": "sweep"}
 SOURCES = [*(ROOT / "irl_nodes").rglob("*.py"), *(ROOT / "sim").rglob("*.py")]
 
 

@@ -20,8 +20,8 @@ from irl_nodes.training import Request, train_run
 from irl_sim.env import ArmEnv
 from irl_sim.kinematics import turn_between
 from irl_sim.perception import Perception
+from irl_sim.postures import postures
 from irl_sim.robot import load_robot
-from irl_sim.starts import postures
 from irl_sim.state import STEP, Reading, State
 from irl_sim.success import succeeded
 from irl_sim.task import load_task

@@ -34,7 +34,7 @@ def demo(
 ) -> None:
     """Record pick_place through the nodes, train, and let the policy drive the simulator."""
     from irl_nodes.nodes.lockstep import record_program
-    from irl_nodes.runs.animation import save_animation
+    from irl_nodes.report.animation import Studio
     from irl_nodes.runs.folder import require_room
     from irl_nodes.training import Request, train_run
 
@@ -47,7 +47,8 @@ def demo(
     run = train_run(Request(bags, "pick_place", out / "run"), say)
     say("3/3 Deploying: policy_node drives sim_node over DDS.")
     episodes = _deploy_and_score(out / "run", DEMO_TRIALS, seed=1)
-    save_animation(out / "policy.gif", run.task, run.robot, episodes[:ANIMATED])
+    with Studio(run.task, run.robot, width=480) as studio:
+        (out / "policy.gif").write_bytes(studio.film(episodes[:ANIMATED]))
     say(f"The first {ANIMATED} of those episodes are in {out / 'policy.gif'}.")
 
 
@@ -182,11 +183,12 @@ def _deploy_and_score(
     run: Path, episodes: int, seed: int, harsh: bool = False, **scene: str
 ) -> "list[State]":
     from irl_nodes.nodes.lockstep import deploy_episodes
+    from irl_nodes.progress import tracked
     from irl_nodes.runs.folder import load_run
     from irl_sim.success import succeeded
 
     task = load_run(run).task
-    done = list(deploy_episodes(run, episodes, seed, harsh, **scene))
+    done = list(tracked(deploy_episodes(run, episodes, seed, harsh, **scene), episodes, "episodes"))
     rate = sum(bool(succeeded(task, states)) for states in done) / episodes
     say(f"Success rate through the nodes, in simulation: {rate:.0%} of {episodes} episodes.")
     return done

@@ -14,6 +14,16 @@ RealFlag = Annotated[bool, Option("--real", help="Use the real arm instead of th
 SeedFlag = Annotated[int, Option(min=0, max=2**31, help="The same seed gives the same result.")]
 JsonFlag = Annotated[bool, Option("--json", help="Print the result as JSON.")]
 RunArgument = Annotated[Path, Argument(help="A run folder that `irl train` wrote.")]
+BagsArgument = Annotated[
+    list[Path] | None, Argument(help="Bags, or folders of bags. One bag is one episode.")
+]
+MinutesFlag = Annotated[float | None, Option(min=0, help="Stop training after this long.")]
+ScratchFlag = Annotated[
+    bool, Option("--from-scratch", help="Never fit the policy to demonstrated actions.")
+]
+IdealFlag = Annotated[
+    bool, Option("--ideal", help="Practise without latency, lag, noise or varied objects.")
+]
 LayoutFlag = Annotated[
     str, Option(help="A gamepad's layout: game_controller, xbox, spacemouse or a file.")
 ]

@@ -1,13 +1,24 @@
-"""The commands that need no ROS: `inspect`, `train`, `eval` and `export`."""
+"""The commands that lead from bags to a policy. None of them needs ROS."""
 
 import json
 from dataclasses import asdict
 from pathlib import Path
 from typing import Annotated
 
-from typer import Argument, Option
+from typer import Argument, Exit, Option
 
-from irl_nodes.cli.flags import JsonFlag, RobotFlag, RunArgument, SeedFlag, TaskFlag, say
+from irl_nodes.cli.flags import (
+    BagsArgument,
+    IdealFlag,
+    JsonFlag,
+    MinutesFlag,
+    RobotFlag,
+    RunArgument,
+    ScratchFlag,
+    SeedFlag,
+    TaskFlag,
+    say,
+)
 from irl_nodes.learning.settings import ALGORITHMS, Settings
 
 
@@ -39,25 +50,17 @@ def inspect(
 def train(
     task: TaskFlag,
     out: Annotated[Path, Option(help="The run folder to write.")],
-    paths: Annotated[
-        list[Path] | None, Argument(help="Bags, or folders of bags. One bag is one episode.")
-    ] = None,
+    paths: BagsArgument = None,
     robot: RobotFlag = "panda",
     seed: SeedFlag = 0,
-    minutes: Annotated[
-        float | None, Option(min=0, help="Stop after this long at the latest.")
-    ] = None,
-    from_scratch: Annotated[
-        bool, Option("--from-scratch", help="Never fit the policy to demonstrated actions.")
-    ] = False,
+    minutes: MinutesFlag = None,
+    from_scratch: ScratchFlag = False,
     algo: Annotated[str, Option(help=f"One of {', '.join(ALGORITHMS)}.")] = Settings.algo,
     reward_from: Annotated[
         Path | None, Option(help="Use this run's reward instead of demonstrations.")
     ] = None,
     overwrite: Annotated[bool, Option("--overwrite", help="Replace an earlier run.")] = False,
-    ideal: Annotated[
-        bool, Option("--ideal", help="Practise without latency, lag, noise or varied objects.")
-    ] = False,
+    ideal: IdealFlag = False,
     optimiser: Annotated[str, Option(help="sac or trpo.")] = Settings.optimiser,
     projection: Annotated[
         str, Option(help="Apprenticeship's step: hull or two-point.")
@@ -85,6 +88,48 @@ def train(
         )  # fmt: skip
 
 
+def sweep(
+    task: Annotated[
+        list[str], Option(help="A task, or TASK=BAGS for one with bags of its own. Repeatable.")
+    ],
+    out: Annotated[Path, Option(help="The folder for the runs. Those in it are not repeated.")],
+    paths: BagsArgument = None,
+    algo: Annotated[
+        list[str] | None, Option(help=f"Repeatable [default: {Settings.algo}].")
+    ] = None,
+    seeds: Annotated[int, Option(min=1, max=1000, help="How many, counting up from --seed.")] = 3,
+    seed: SeedFlag = 0,
+    robot: RobotFlag = "panda",
+    from_scratch: ScratchFlag = False,
+    ideal: IdealFlag = False,
+    minutes: MinutesFlag = None,
+    jobs: Annotated[
+        int | None, Option(min=1, help="Runs at once [default: one for two cores].")
+    ] = None,
+    ray: Annotated[str | None, Option(help="Train on the Ray cluster at this address.")] = None,
+    as_json: JsonFlag = False,
+) -> None:
+    """Train every task with every method and seed, and compare them in one table."""
+    from irl_nodes.cli.sweeping import run_sweep
+    from irl_nodes.cli.tables import show_sweep
+    from irl_nodes.sweep.trials import plan, subjects_of
+    from irl_sim.errors import IrlError
+
+    algos = list(dict.fromkeys(",".join(algo or [Settings.algo]).split(",")))
+    try:
+        for one in algos:
+            Settings(one, from_scratch=from_scratch)
+    except ValueError as error:
+        raise IrlError(str(error)) from None
+    flags = ["--from-scratch"] * from_scratch + ["--ideal"] * ideal
+    flags += [] if minutes is None else ["--minutes", str(minutes)]
+    subjects = subjects_of(task, paths or [], robot, flags)
+    rows = run_sweep(plan(subjects, algos, range(seed, seed + seeds), out), ray, jobs)
+    say(json.dumps({"runs": rows})) if as_json else show_sweep(rows)
+    if any("error" in row for row in rows):
+        raise Exit(1)
+
+
 def evaluate(
     run: RunArgument,
     episodes: Annotated[
@@ -109,6 +154,16 @@ def evaluate(
         )
         if result["hard_hits"]:
             say(f"The arm hit the table or a fixture hard in {result['hard_hits']} of them.")
+
+
+def report(
+    run: RunArgument,
+    out: Annotated[Path | None, Option(help="[default: report.html in the run]")] = None,
+) -> None:
+    """Write a page that shows what a run has learned. It opens offline, in any browser."""
+    from irl_nodes.report.page import write_report
+
+    say(f"Wrote {write_report(run, out)}.")
 
 
 def export(

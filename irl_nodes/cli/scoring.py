@@ -7,6 +7,7 @@ from typing import Any
 from irl_nodes.demos.loading import load_starts
 from irl_nodes.demos.rollouts import write_episode
 from irl_nodes.demos.writer import make_folder
+from irl_nodes.progress import tracked
 from irl_nodes.runs.evaluation import EPISODES, Simulator, evaluate
 from irl_nodes.runs.folder import load_run
 from irl_nodes.worker import Worker
@@ -27,7 +28,7 @@ def score_run(
         make_folder(save)
     successes, hard_hits = [], 0
     with Worker(simulator) as worker:
-        for rollout in evaluate(worker, run.policy, starts):
+        for rollout in tracked(evaluate(worker, run.policy, starts), len(starts), "episodes"):
             successes.append(rollout.success)
             hard_hits += rollout.hit_hard
             if save:

@@ -1,4 +1,4 @@
-"""The commands that get a real arm ready: `profile`, `task` and `doctor`."""
+"""The commands for an arm and a task of one's own: `profile`, `task`, `scene` and `doctor`."""
 
 from collections.abc import Iterator
 from importlib.metadata import PackageNotFoundError, version
@@ -9,10 +9,11 @@ from xml.etree import ElementTree
 
 from typer import Argument, Exit, Option
 
-from irl_nodes.cli.flags import RealFlag, RobotFlag, say
+from irl_nodes.cli.flags import RealFlag, RobotFlag, SeedFlag, say
 
 if TYPE_CHECKING:
     from irl_nodes.nodes.checkup import Finding
+    from irl_sim.task import Task
 
 PACKAGES = {"numpy": "", "pybullet": "", "rosbags": "", "torch": "needed only for training"}
 
@@ -47,7 +48,9 @@ def profile(
 
 
 def task(
-    source: Annotated[str, Argument(help="A built-in task's name, or a task file.")],
+    source: Annotated[
+        str, Argument(help="A built-in task's name, a task file, or a folder of bags.")
+    ],
     out: Annotated[Path, Option(help="The task file to write.")],
     table_height: Annotated[
         float | None, Option(min=-3, max=3, help="Of its top, in metres above the robot's base.")
@@ -61,18 +64,42 @@ def task(
     robot: RobotFlag = "panda",
     real: RealFlag = False,
 ) -> None:
-    """Write a task file for your own table."""
+    """Write a commented task file of your own, from another or from demonstrations."""
+    from irl_sim import authoring, files
     from irl_sim.errors import IrlError
-    from irl_sim.placing import copy_task, fingertip_height
+    from irl_sim.placing import fingertip_height
 
+    from_bags = source not in files.built_in("task") and _may_be_bags(Path(source))
     if touch and table_height is not None:
         raise IrlError("give either --table-height or --touch")
     if touch:
         from irl_nodes.nodes.checkup import tool_pose
 
-        table_height = fingertip_height(*tool_pose(real, source, robot))
-    written = copy_task(source, out, table_height, untracked)
+        table_height = fingertip_height(*tool_pose(real, "motion" if from_bags else source, robot))
+    if from_bags:
+        written = _draft(Path(source), robot, table_height, untracked, out)
+    else:
+        written = authoring.copy_task(source, out, table_height, untracked)
     say(f"Wrote {out}, with the table's top at z = {written.table_height:.3f} m.")
+    if from_bags:
+        say(f"It takes the task to be: {' and '.join(written.success)}.")
+        say("Go through the lines marked `check`, and look at it with `irl scene`.")
+
+
+def scene(
+    task: Annotated[str, Argument(help="A built-in task's name, or a task file.")],
+    out: Annotated[Path | None, Option(help="[default: <the task's name>_scene.png]")] = None,
+    robot: RobotFlag = "panda",
+    seed: SeedFlag = 0,
+) -> None:
+    """Draw a task: one of its starts, and where everything may start."""
+    from irl_nodes.report.scene import save_scene
+    from irl_sim.robot import load_robot
+    from irl_sim.task import load_task
+
+    out = out or Path(f"{Path(task).stem}_scene.png")
+    save_scene(load_task(task), load_robot(robot), seed, out)
+    say(f"Wrote {out}.")
 
 
 def doctor(
@@ -92,6 +119,27 @@ def doctor(
     if any(problem for _, problem, _ in findings):
         raise Exit(1)
     say("All is well." + " Add --real to check the arm too." * (not (real or sim)))
+
+
+def _may_be_bags(path: Path) -> bool:
+    from irl_nodes.demos.storage import STORAGE_SUFFIXES
+
+    return path.is_dir() or path.name.endswith(STORAGE_SUFFIXES)
+
+
+def _draft(bags: Path, robot: str, table: float | None, untracked: bool, out: Path) -> "Task":
+    from irl_nodes.demos.drafting import Draft
+    from irl_sim import authoring
+    from irl_sim.robot import load_robot
+
+    authoring.require_new(out)
+    draft = Draft([bags], load_robot(robot), table)
+    for bag, reason in draft.left_out.items():
+        say(f"Left out {bag}: {reason}.")
+    described = draft.described
+    for body in described["objects"].values() if untracked else ():
+        body["tracked"] = False
+    return authoring.write_task(described, "Drafted from demonstrations.", draft.doubts, out)
 
 
 def _installation(task: str, robot: str) -> "Iterator[Finding]":

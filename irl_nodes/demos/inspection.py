@@ -15,6 +15,7 @@ from irl_nodes.demos.resampling import NO_CLOCK, blind_move, joints_at
 from irl_nodes.demos.storage import UnusableBag, find_bags
 from irl_nodes.demos.story import common_offsets, failed_tests, require_limits
 from irl_nodes.demos.writer import CORRECTION, INTERRUPTED, OPEN, recover
+from irl_nodes.progress import tracked
 from irl_sim.errors import IrlError
 from irl_sim.kinematics import angle_between
 from irl_sim.robot import Robot
@@ -64,7 +65,8 @@ def inspect(paths: Sequence[Path], task: Task | None, robot: Robot | None) -> In
     found: dict[Path, Findings] = {}
 
     def measured() -> Iterable[tuple[Path, Recording | str]]:
-        for bag in find_bags(paths):
+        bags = find_bags(paths)
+        for bag in tracked(bags, len(bags), "bags"):
             recording, found[bag] = read_or_explain(bag, task, robot), Findings(str(bag))
             if isinstance(recording, str):
                 found[bag].problems.append(recording)

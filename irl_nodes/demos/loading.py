@@ -17,6 +17,7 @@ from irl_nodes.demos.writer import CORRECTION, INTERRUPTED
 from irl_nodes.episode import Episode
 from irl_nodes.features.diagnoses import styles
 from irl_nodes.features.listed import task_features
+from irl_nodes.progress import tracked
 from irl_sim.actions import Actions
 from irl_sim.errors import IrlError
 from irl_sim.observation import Observer
@@ -69,9 +70,9 @@ def demonstration(
 
 def load_demonstrations(paths: Iterable[Path], task: Task, robot: Robot) -> Demonstrations:
     """Of which at least one is usable."""
-    loaded = review(
-        ((bag, read_or_explain(bag, task, robot)) for bag in find_bags(paths)), task, robot
-    )
+    bags = find_bags(paths)
+    recordings = ((bag, read_or_explain(bag, task, robot)) for bag in bags)
+    loaded = review(tracked(recordings, len(bags), "bags"), task, robot)
     if not loaded.usable:
         only = "Corrections add to whole episodes; give those too. " * bool(loaded.corrections)
         raise IrlError(f"no usable demonstration. {only}{_summary(loaded.left_out)}".strip())

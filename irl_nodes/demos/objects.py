@@ -51,7 +51,8 @@ def _on_topic(
     name: str, tables: Tables, clock: Clock, joint_topic: str, task: Task, base: str
 ) -> dict[str, Series]:
     """By frame. Of several topics that fit, that in the joints' namespace is taken."""
-    wanted, namespace = task.objects[name].topic or f"{name}/pose", joint_topic.rpartition("/")[0]
+    wanted = task.objects[name].topic or task.pose_topic(name).removeprefix("objects/")
+    namespace = joint_topic.rpartition("/")[0]
     fitting = sorted(topic for topic, _ in tables if is_named(topic, wanted))
     best = max(fitting, key=lambda t: (t.startswith(f"{namespace}/"), -len(t)), default=None)
     seen = {

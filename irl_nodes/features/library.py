@@ -32,6 +32,11 @@ def ready_to_grasp(scene: Scene, name: str) -> np.ndarray:
     return np.maximum(scene.held(name), aim * wide * near(scene, "tool", name, 0.2))
 
 
+def square_to(scene: Scene, name: str) -> np.ndarray:
+    """The fingers are turned to close across the object, or already hold it."""
+    return np.maximum(scene.held(name), np.exp(-np.abs(scene.turn(name)) / 0.35))
+
+
 def lifted(scene: Scene, name: str, height: float) -> np.ndarray:
     """The object's underside is `height` above the table, or on its way there."""
     return ((scene.height(name) - scene.size(name)[2] / 2) / height).clip(0, 1)
@@ -44,14 +49,20 @@ def carried_near(scene: Scene, name: str, place: str, scale: float) -> np.ndarra
 
 def on_top(scene: Scene, top: str, bottom: str, scale: float) -> np.ndarray:
     """`top` is off the table, and close to where it would rest on `bottom`."""
-    rise = (scene.size(top)[2] + scene.size(bottom)[2]) / 2
+    rise = scene.rise(top, bottom)
     miss = np.linalg.norm(scene.offset(bottom, top) - [0, 0, rise], axis=-1)
-    return np.exp(-miss / scale) * lifted(scene, top, max(scene.size(bottom)[2], 0.01))
+    seat = rise + (scene.size(bottom)[2] - scene.size(top)[2]) / 2
+    return np.exp(-miss / scale) * lifted(scene, top, max(seat, 0.01))
 
 
 def left_on(scene: Scene, top: str, bottom: str, scale: float) -> np.ndarray:
     """`top` is on top of `bottom`, and the fingers are open."""
-    return on_top(scene, top, bottom, scale) * gripper_open(scene) ** 2 * (1 - scene.held(top))
+    return on_top(scene, top, bottom, scale) * _let_go(scene, top)
+
+
+def left_at(scene: Scene, name: str, place: str, scale: float) -> np.ndarray:
+    """The object is at the place, and the fingers are open."""
+    return near(scene, name, place, scale) * _let_go(scene, name)
 
 
 def behind(scene: Scene, name: str, place: str, scale: float) -> np.ndarray:
@@ -123,6 +134,10 @@ def grips_as_shown(scene: Scene) -> np.ndarray:
     return scene.grips_as_shown * on_path(scene, 0.1)
 
 
+def _let_go(scene: Scene, name: str) -> np.ndarray:
+    return gripper_open(scene) ** 2 * (1 - scene.held(name))
+
+
 def _heading(scene: Scene, a: str, b: str) -> np.ndarray:
     """The level unit vector from a to b."""
     level = scene.offset(a, b) * [1, 1, 0]
@@ -140,8 +155,8 @@ def _passing(scene: Scene, obstacle: str, place: str) -> tuple[np.ndarray, np.nd
 LIBRARY: dict[str, Callable[..., np.ndarray]] = {
     feature.__name__: feature
     for feature in (
-        near, held, ready_to_grasp, lifted, carried_near, on_top, left_on, behind, clear_of,
-        upright, not_left_of, not_right_of, not_over, gripper_open, slow, on_path, follows,
-        grips_as_shown,
+        near, held, ready_to_grasp, square_to, lifted, carried_near, on_top, left_on, left_at,
+        behind, clear_of, upright, not_left_of, not_right_of, not_over, gripper_open, slow,
+        on_path, follows, grips_as_shown,
     )
 }  # fmt: skip

@@ -56,11 +56,11 @@ class ActorCritic(Optimiser):
         columns = (column.split(TARGET_DELAY) for column in self._batches(groups * TARGET_DELAY))
         for observations, actions, choices, *outcome in zip(*columns, strict=True):
             sums = self._sums(*(part.flatten(0, 1) for part in outcome)).split(settings.batch)
-            for *batch, target in zip(observations, actions, choices, sums, strict=True):
-                self._update_critics(*batch, target)
+            for batch in zip(observations, actions, choices, sums, strict=True):
+                self._update_critics(*batch)
                 self._updates += 1
                 if self._updates % ACTOR_DELAY == 0 and self._updates > settings.critic_warm_up:
-                    self._update_actor(*batch)
+                    self._update_actor(*batch[:3])
             for follower, leader, rate in followers:
                 torch._foreach_lerp_(follower, leader, rate * TARGET_DELAY)
 

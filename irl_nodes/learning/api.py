@@ -69,8 +69,8 @@ def learn(
     if needed := steps_needed(shown, encoding.scale):
         shown = [episode.first(needed) for episode in shown]
     longest = max(map(len, shown))
-    suited = DEFAULTS | {"lookahead": int(np.clip(longest // 12, 2, Settings.lookahead))}
-    chosen = Settings(algo, seed, from_scratch, **suited | settings)
+    settings.setdefault("lookahead", int(np.clip(longest // 12, 2, Settings.lookahead)))
+    chosen = Settings(algo, seed, from_scratch, **DEFAULTS | settings)
 
     def compute(observations: np.ndarray, actions: np.ndarray) -> np.ndarray:
         if features is None:

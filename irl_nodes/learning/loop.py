@@ -54,7 +54,7 @@ def train(
     worker: Worker[Arena],
     problem: Problem,
     settings: Settings,
-    report: Callable[[Checkpoint], object] = lambda checkpoint: None,
+    report: Callable[[Outcome], object] = lambda outcome: None,
     interrupted: Callable[[], bool] = lambda: False,
 ) -> Outcome:
     """Alternate between revising the reward and improving the policy, until it stops helping."""
@@ -63,9 +63,9 @@ def train(
         outcome, reward = Outcome(learner.cloned, problem.gamma), learner.reward
         for iteration in range(settings.max_iterations + 1):
             outcome.history.append(latest := learner.checkpoint(iteration))
-            report(latest)
             stalled = outcome.stalled_for >= settings.patience
             outcome.converged = latest.rating.conclusive or stalled or settings.algo == "bc"
+            report(outcome)
             if outcome.converged or interrupted() or not learner.solve(interrupted):
                 break
         if isinstance(reward, LinearReward):

@@ -6,7 +6,10 @@ import numpy as np
 
 from irl_nodes.learning.hull import Mixture
 from irl_nodes.learning.selection import Rating
+from irl_nodes.learning.settings import Settings
 from irl_nodes.policy import Policy
+
+POLISHING, LEARNING, SLOW_RUN = 3, 9, 20  # iterations
 
 
 @dataclass(frozen=True)
@@ -38,6 +41,22 @@ class Outcome:
     def best(self) -> Checkpoint:
         """Of equals, the latest."""
         return max(self.history, key=lambda c: (c.rating.safe, c.rating.rank, c.iteration))
+
+    @property
+    def seconds_per_iteration(self) -> float:
+        recent = self.history[-4:]
+        return (
+            (recent[-1].seconds - recent[0].seconds) / (len(recent) - 1)
+            if recent[1:]
+            else recent[0].seconds
+        )
+
+    def iterations_left(self, settings: Settings) -> float:
+        """A guess from how runs usually go: long while it fails, a few more once it succeeds."""
+        done = self.history[-1].iteration
+        usual = (POLISHING + LEARNING * (1 - self.best.rating.score)) * (1 + done / SLOW_RUN)
+        most = min(settings.max_iterations - done, settings.patience - self.stalled_for)
+        return 0 if self.converged else min(usual, most)
 
     @property
     def stalled_for(self) -> int:

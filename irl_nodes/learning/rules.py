@@ -42,7 +42,11 @@ class MaxMargin(Rule):
 
     With `damping`, w moves only part of the way there, because a solver that is not exact needs
     time with each reward. Within the sampling error of μ_E the direction is noise, and w stays.
+    But a mixture can match where no single policy does. So once the hull has closed, the w of
+    such a solver moves towards whatever its latest policy plainly lacks.
     """
+
+    PLAINLY = 4  # times the sampling error
 
     def __init__(
         self, shown: Expectation, merits: np.ndarray, gamma: float, damping: float = 0.0
@@ -54,10 +58,13 @@ class MaxMargin(Rule):
     def _next(self, trial: Expectation) -> np.ndarray:
         gap = self._gap(trial)
         self.margin = float(np.linalg.norm(gap))
-        if self.margin <= np.linalg.norm(self.shown.error) + 1e-9:
-            return self.weights
+        error = np.linalg.norm(self.shown.error) + 1e-9
+        if self.margin <= error:
+            gap = project(self.shown.mean, trial.mean[None], self.merits).gap
+            if not self._damping or np.linalg.norm(gap) <= self.PLAINLY * error:
+                return self.weights
         kept = self._damping if len(self.trials) > 1 else 0.0
-        weights = kept * self.weights + (1 - kept) * gap / self.margin
+        weights = kept * self.weights + (1 - kept) * gap / np.linalg.norm(gap)
         return weights / np.linalg.norm(weights)
 
     def _gap(self, trial: Expectation) -> np.ndarray:

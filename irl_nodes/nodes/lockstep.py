@@ -43,6 +43,7 @@ class ScriptedNode(IrlNode):
     def send(self, twist: np.ndarray, is_open: bool) -> None:
         message = TwistStamped()
         message.twist.linear.x, message.twist.linear.y, message.twist.linear.z = twist[:3].tolist()
+        message.twist.angular.z = float(twist[5])
         self._twist.publish(message)
         self._gripper.publish(Float64(data=float(is_open)))
 
@@ -108,7 +109,7 @@ def record_program(
         session = Lockstep(graph, seed=seed)
         sim, random = session.sim, np.random.default_rng(seed)
         teleop, hands = session.add(TeleopNode), session.add(ScriptedNode)
-        operator = Operator(sim.task, MANNERS[manner], random, style)
+        operator = Operator(sim.task, sim.robot, MANNERS[manner], random, style)
         recorder = session.add(RecorderNode, out=str(out))
 
         def operating() -> bool:
@@ -138,7 +139,7 @@ def record_program(
             teleop.stop()
             graph.settle()
             sim.reset()
-            operator = Operator(sim.task, MANNERS[manner], random, style)
+            operator = Operator(sim.task, sim.robot, MANNERS[manner], random, style)
         return recorder.kept
 
 

@@ -187,7 +187,7 @@ class OperatorNode(IrlNode):
         if touched and (problem := self.joints.problem()):
             raise IrlError(problem)
         if touched:
-            pose = touched_pose(self.task, name, *self.robot.chain.pose(self.joints.arm))
+            pose = touched_pose(self.task, self.robot, name, self.joints.arm)
         else:
             pose = typed_pose(self.task, name, numbers)
         if name not in self._poses:

@@ -47,6 +47,11 @@ class Simulator:
         ]
 
 
+def try_unseen(worker: Worker[Simulator], policy: Policy) -> list[Rollout]:
+    """The episodes that a run's verdict is of."""
+    return list(evaluate(worker, policy, worker.subject.starts(Purpose.EVALUATION, 0, EPISODES)))
+
+
 def evaluate(
     worker: Worker[Simulator], policy: Policy, starts: Sequence[Reading]
 ) -> Iterator[Rollout]:

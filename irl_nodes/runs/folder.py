@@ -4,11 +4,13 @@ import csv
 import re
 import shutil
 import tempfile
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from itertools import count
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 from safetensors import SafetensorError
 from safetensors.numpy import load_file, save
 
@@ -20,12 +22,15 @@ from irl_sim.actions import Actions
 from irl_sim.errors import IrlError
 from irl_sim.observation import Observer
 from irl_sim.robot import Robot, load_robot
+from irl_sim.state import Reading
 from irl_sim.task import Task, load_task
 
 RECORD, POLICY, EXPORTED = "run.yaml", "policy.safetensors", "policy.onnx"
+HISTORY, SHOWN, REPORT = "history.csv", "shown.safetensors", "report.html"
+MOST_SHOWN, READING = 10, list(Reading.__dataclass_fields__)
 OURS = re.compile(
     r"(run|task|robot)\.yaml|(history|path)\.csv|assets/\d+_.*"
-    r"|(policy|cloned|iteration_\d+)\.safetensors|policy\.onnx"
+    r"|(policy|cloned|shown|iteration_\d+)\.safetensors|policy\.onnx|report\.html"
 )
 
 
@@ -50,11 +55,47 @@ def load_run(path: str | Path) -> Run:
         policy = Policy.from_tensors(load_file(path / POLICY))
     except (SafetensorError, KeyError, ValueError) as error:
         raise IrlError(f"{path / POLICY} is damaged: {error}") from None
-    if policy.sizes != (Observer(task, robot).size, Actions(task, robot).size):
+    observer = Observer(task, robot)
+    if record.version == 1 and "turns" in observer.columns:
+        policy = _blind_to_more(policy, observer.size - observer.columns["turns"].start)
+    if policy.sizes != (observer.size, Actions(task, robot).size):
         raise IrlError(
             f"the policy in {path} was trained for other objects or axes than task.yaml's"
         )
     return Run(task, robot, policy, record)
+
+
+def _blind_to_more(policy: Policy, columns: int) -> Policy:
+    """Version 1 did not observe how objects are turned. Those columns come last."""
+    first, *rest = policy.weights
+    return replace(policy, weights=[np.pad(first, [(0, columns), (0, 0)]), *rest])
+
+
+def load_history(path: Path) -> dict[str, np.ndarray]:
+    """Each column of the history by its heading. A run need not have one."""
+    if not (path / HISTORY).is_file():
+        return {}
+    with (path / HISTORY).open(newline="", encoding="utf-8-sig") as table:
+        rows = list(csv.DictReader(table))
+    try:
+        return {
+            key: np.array([row[key] or "nan" for row in rows], float)
+            for key in rows[0].keys() - {"hit_hard"}
+        }
+    except (ValueError, IndexError) as error:
+        raise IrlError(f"{path / HISTORY} is damaged: {error}") from None
+
+
+def load_shown(path: Path) -> list[Reading]:
+    """The demonstrations that a run keeps for its report, one `STEP` apart, if any."""
+    if not (path / SHOWN).is_file():
+        return []
+    try:
+        named = {key: value.astype(float) for key, value in load_file(path / SHOWN).items()}
+        count = len(named) // len(READING)
+        return [Reading(*(named[f"{k}.{key}"] for key in READING)) for k in range(count)]
+    except (SafetensorError, KeyError) as error:
+        raise IrlError(f"{path / SHOWN} is damaged: {error}") from None
 
 
 def load_policy(run: str | Path) -> Policy:
@@ -79,7 +120,12 @@ def require_room(
 
 
 def save_run(
-    path: Path, run: Run, others: dict[str, Policy], history: list[dict[str, Any]], overwrite: bool
+    path: Path,
+    run: Run,
+    others: dict[str, Policy],
+    history: list[dict[str, Any]],
+    overwrite: bool,
+    shown: Sequence[Reading] = (),
 ) -> Path:
     """Returns where the run went: beside `path`, if something else has taken that meanwhile."""
     target = path.resolve()
@@ -90,7 +136,13 @@ def save_run(
         files.write(run.record.model_dump(mode="json", exclude_none=True), staged / RECORD)
         for name, policy in {"policy": run.policy, **others}.items():
             (staged / f"{name}.safetensors").write_bytes(save(policy.tensors()))
-        with (staged / "history.csv").open("w", newline="", encoding="utf-8") as table:
+        kept = {
+            f"{k}.{key}": np.ascontiguousarray(getattr(episode, key), np.float32)
+            for k, episode in enumerate(shown[:MOST_SHOWN])
+            for key in READING
+        }
+        (staged / SHOWN).write_bytes(save(kept))
+        with (staged / HISTORY).open("w", newline="", encoding="utf-8") as table:
             writer = csv.DictWriter(table, list(history[-1]))
             writer.writeheader()
             writer.writerows(history)

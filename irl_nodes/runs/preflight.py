@@ -71,7 +71,9 @@ def require_familiar(trained: Task, state: State, table: float) -> None:
         )
     undersides = state.positions - lift - trained.sizes * [0, 0, 0.5]
     for k, (name, body) in enumerate(trained.objects.items()):
-        below = np.abs(undersides[k] - undersides - trained.sizes * [0, 0, 1])
+        rises = np.outer([trained.rise(name, other) for other in trained.objects], [0, 0, 1])
+        below = np.abs(state.positions[k] - state.positions - rises)
+        below[k] = np.inf
         stacked = (
             body.movable
             and (below < trained.sizes * [0.5, 0.5, 0] + [0, 0, NEAR_HEIGHT]).all(-1).any()

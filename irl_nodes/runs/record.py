@@ -1,10 +1,11 @@
 """What a run folder says about its training, besides the task, the robot and the networks."""
 
 from dataclasses import replace
+from math import sqrt
 from typing import Any, Literal
 
 import numpy as np
-from pydantic import Field, PositiveFloat
+from pydantic import Field, PositiveFloat, PositiveInt
 
 from irl_nodes.features.expectations import Features
 from irl_sim.errors import IrlError
@@ -49,7 +50,9 @@ class Reward(Section):
         for name, term in sorted(self.features.items(), key=lambda item: -abs(item[1].weight)):
             interval = "  (90%: {:.2f} to {:.2f})".format(*term.interval) if term.interval else ""
             shown = f"{term.demonstrated:.1f} ± {term.error:.1f}"
-            lines.append(f"{term.weight:8.3f} {shown:>14} {term.reached:9.1f}  {name}{interval}")
+            lines.append(
+                f"{round(term.weight, 3) + 0:8.3f} {shown:>14} {term.reached:9.1f}  {name}{interval}"
+            )
         return lines
 
 
@@ -70,8 +73,8 @@ class Match(Section):
 class Verdict(Section):
     """Success on starts that played no part in training or in choosing the checkpoint."""
 
-    episodes: int
-    success_rate: float
+    episodes: PositiveInt
+    success_rate: float = Field(ge=0, le=1)
     cloning_success_rate: float | None = None
     hard_hits: int
     kept_iteration: int
@@ -79,9 +82,19 @@ class Verdict(Section):
     converged: bool
     steps: int
 
+    @property
+    def interval(self) -> tuple[float, float]:
+        """Of the success rate, at 95% confidence (Wilson, 1927)."""
+        rate, spread = self.success_rate, 1.96**2 / self.episodes
+        half = sqrt(spread * rate * (1 - rate) + spread**2 / 4)
+        return (
+            max(0.0, (rate + spread / 2 - half) / (1 + spread)),
+            min(1.0, (rate + spread / 2 + half) / (1 + spread)),
+        )
+
 
 class Record(Section):
-    version: Literal[1] = 1
+    version: Literal[1, 2] = 2
     verdict: Verdict
     diagnoses: list[str] = Field(default_factory=list)
     reward: Reward | None = None
@@ -97,20 +110,29 @@ class Record(Section):
     def summary(self) -> str:
         """The reward, the diagnoses and last the verdict, in plain words."""
         lines = []
-        if self.reward and (match := self.match):
-            lines += [
-                f"Reward at iteration {self.reward.iteration}:",
-                *self.reward.table(),
-                "Many rewards explain the same demonstrations. This is one, not anyone's motives.",
-                f"The policy's μ is {match.distance:.1f} from the demonstrations' (length "
-                f"{match.size:.1f}, sampling error {match.error:.1f}); the best mixture of the "
-                f"policies tried is {match.mixture_bound:.1f} from it.",
-            ]
-        return "\n".join([*lines, *self.diagnoses, *self._verdict()])
+        if self.reward and self.match:
+            lines += [f"Reward at iteration {self.reward.iteration}:", *self.reward.table()]
+        return "\n".join(
+            [*lines, *self.match_in_words(), *self.diagnoses, *self.verdict_in_words()]
+        )
 
-    def _verdict(self) -> list[str]:
+    def match_in_words(self) -> list[str]:
+        if not (match := self.match):
+            return []
+        return [
+            "Many rewards explain the same demonstrations. This is one, not anyone's motives.",
+            f"The policy's μ is {match.distance:.1f} from the demonstrations' (length "
+            f"{match.size:.1f}, sampling error {match.error:.1f}); the best mixture of the "
+            f"policies tried is {match.mixture_bound:.1f} from it.",
+        ]
+
+    @property
+    def method(self) -> str:
+        return "a saved reward" if self.reward_from else str(self.settings.get("algo"))
+
+    def verdict_in_words(self) -> list[str]:
         verdict, cloning = self.verdict, self.verdict.cloning_success_rate
-        method = "a saved reward" if self.reward_from else self.settings["algo"]
+        method = self.method
         baseline = (
             "with nothing to clone" if cloning is None else f"against {cloning:.0%} for cloning"
         )
@@ -121,7 +143,9 @@ class Record(Section):
         if method != "bc":
             lines.append(f"Kept iteration {verdict.kept_iteration} of {verdict.iterations}.")
         if method != "bc" and not verdict.kept_iteration:
-            start = "an untrained policy" if self.settings["from_scratch"] else "the cloning start"
+            start = (
+                "an untrained policy" if self.settings.get("from_scratch") else "the cloning start"
+            )
             lines[-1] += f" That is {start}: no learned reward improved on it."
         if not verdict.converged:
             lines.append("Training was stopped before it converged.")

@@ -9,7 +9,7 @@ from scipy.spatial.transform import Rotation
 
 from irl_sim.bullet import Client, pybullet, silenced
 from irl_sim.errors import IrlError
-from irl_sim.task import Body, Table
+from irl_sim.task import TRAY_WALL, Body, Table
 from irl_sim.urdf import prepare_for_physics
 
 TABLE_THICKNESS = 0.2
@@ -52,11 +52,22 @@ def add_table(bullet: Client, table: Table) -> int:
     return number
 
 
+def colour_of(body: Body, index: int) -> tuple[float, float, float]:
+    return POINT_COLOUR if body.shape == "point" else COLOURS[index % len(COLOURS)]
+
+
+def slabs(tray: Body) -> tuple[np.ndarray, np.ndarray]:
+    """The centres and sizes (5, 3) of a tray's floor and walls, in its own frame."""
+    outwards = np.array([[0, 0, -1], [1, 0, 0], [-1, 0, 0], [0, 1, 0], [0, -1, 0]])
+    size = np.array(tray.extent)
+    return outwards * (size - TRAY_WALL) / 2, np.where(outwards, TRAY_WALL, size)
+
+
 def add_object(bullet: Client, body: Body, index: int) -> int:
-    half, colour = np.array(body.extent) / 2, COLOURS[index % len(COLOURS)]
+    half, colour = np.array(body.extent) / 2, colour_of(body, index)
     if body.shape == "point":
         marker = bullet.createVisualShape(
-            pybullet.GEOM_SPHERE, radius=0.015, rgbaColor=(*POINT_COLOUR, 1)
+            pybullet.GEOM_SPHERE, radius=0.015, rgbaColor=(*colour, 1)
         )
         return bullet.createMultiBody(0, -1, marker)
     if body.shape == "box":
@@ -64,6 +75,13 @@ def add_object(bullet: Client, body: Body, index: int) -> int:
     elif body.shape == "cylinder":
         shape = bullet.createCollisionShape(
             pybullet.GEOM_CYLINDER, radius=half[0], height=2 * half[2]
+        )
+    elif body.shape == "tray":
+        centres, sizes = slabs(body)
+        shape = bullet.createCollisionShapeArray(
+            [pybullet.GEOM_BOX] * len(sizes),
+            halfExtents=(sizes / 2).tolist(),
+            collisionFramePositions=centres.tolist(),
         )
     else:
         # Bullet collides a moving mesh by its convex hull; a fixed one can be hollow.

@@ -3,8 +3,8 @@
 import numpy as np
 
 from irl_sim.kinematics import cross, joint_rates, turn_between
+from irl_sim.postures import postures
 from irl_sim.robot import Robot
-from irl_sim.starts import postures
 from irl_sim.state import CONTROL_PERIOD
 from irl_sim.task import Task
 
@@ -60,20 +60,16 @@ class Controller:
         self.position, self._rotation, self.jacobian = self._chain.pose_and_jacobian(self.joints)
         self.reached = self.position
 
-    def step(
-        self, twist: np.ndarray, measured: np.ndarray, tool: np.ndarray | None = None
-    ) -> np.ndarray:
+    def step(self, twist: np.ndarray, measured: np.ndarray) -> np.ndarray:
         """Joint targets for one control period from now.
 
         `twist` is (..., 6) in m/s and rad/s in the base frame; `measured` holds the arm's joints.
-        `tool` is the tool's position there, if the caller has it already.
         """
         if not (np.isfinite(twist).all() and np.isfinite(measured).all()):
             raise ValueError("the controller takes only finite twists and joint positions")
         position, rotation, jacobian = self.reached, self._rotation, self.jacobian
         current = (jacobian[..., :3, :] @ self._rates[..., None])[..., 0]
-        tool = self._chain.pose(measured)[0] if tool is None else tool
-        linear = self._linear(twist[..., :3], current, tool)
+        linear = self._linear(twist[..., :3], current, self._chain.pose(measured)[0])
         # What the last step missed is made up now, or sliding along a wall would creep through it.
         linear = linear + (self.position - position) / CONTROL_PERIOD
         angular = self._angular(twist[..., 3:], rotation)

@@ -1,5 +1,7 @@
 """YAML files in and out of validated models, with errors that name the file and the key."""
 
+import reprlib
+from math import inf
 from pathlib import Path
 from typing import Annotated, Any, TypeVar
 
@@ -12,13 +14,18 @@ from pydantic import (
     ValidationInfo,
     model_validator,
 )
-from ruamel.yaml import YAML
+from ruamel.yaml import YAML, events
+from ruamel.yaml.constructor import DuplicateKeyError
 from ruamel.yaml.error import MarkedYAMLError, YAMLError
 
 from irl_sim.errors import IrlError, unknown
 
 PACKAGE = Path(__file__).parent
-MAX_BYTES = 256 * 1024
+MAX_BYTES, MAX_DEPTH, MAX_VALUES = 256 * 1024, 16, 20_000
+# In the words of someone who types YAML, for pydantic's kinds of error.
+EXPECTED = dict.fromkeys(["float_parsing", "float_type"], "a number without a unit, such as 0.05")
+EXPECTED |= dict.fromkeys(["model_type", "dict_type"], "keys with values, such as {a: 1, b: 2}")
+EXPECTED |= {"tuple_type": "a list, such as [1, 2]", "bool_parsing": "true or false"}
 
 
 class Section(BaseModel):
@@ -32,6 +39,8 @@ class Section(BaseModel):
         for key in data if isinstance(data, dict) else ():
             if key not in cls.model_fields:
                 raise ValueError(unknown("key", str(key), cls.model_fields))
+            if isinstance(data[key], bool) and cls.model_fields[key].annotation is float:
+                raise ValueError(f"{key} must be a number, not {str(data[key]).lower()}")
         return data
 
 
@@ -74,10 +83,13 @@ def read(model: type[Model], path: Path, **defaults: Any) -> Model:
     if path.stat().st_size > MAX_BYTES:
         raise IrlError(f"{path} is larger than the limit of {MAX_BYTES // 1024} kB")
     try:
+        _require_bounded(path)
         data = YAML(typ="safe", pure=True).load(path)
     except MarkedYAMLError as error:
-        raise IrlError(f"{path}, line {error.problem_mark.line + 1}: {error.problem}") from None
-    except (YAMLError, RecursionError) as error:
+        fix = "; keep one of the two" * isinstance(error, DuplicateKeyError)
+        line = error.problem_mark.line + 1
+        raise IrlError(f"{path}, line {line}: {error.problem}{fix}") from None
+    except (YAMLError, ValueError) as error:
         raise IrlError(f"{path} is not YAML in UTF-8: {str(error).splitlines()[0]}") from None
     if not isinstance(data, dict):
         raise IrlError(f"{path} must hold the keys {', '.join(model.model_fields)}")
@@ -87,11 +99,34 @@ def read(model: type[Model], path: Path, **defaults: Any) -> Model:
         raise IrlError(f"{path}: {explain(error)}") from None
 
 
+def _require_bounded(path: Path) -> None:
+    """Aliases of aliases can stand for billions of values, so each counts as what it names."""
+    count, opened, sizes = 0.0, list[tuple[str | None, float]](), dict[str | None, float]()
+    for event in YAML(typ="safe", pure=True).parse(path.read_bytes()):
+        if isinstance(event, events.CollectionEndEvent):
+            anchor, before = opened.pop()
+            sizes[anchor] = count - before
+        elif isinstance(event, events.CollectionStartEvent):
+            opened.append((event.anchor, count))
+            sizes[event.anchor] = inf  # until it ends, an alias of it would contain itself
+        count += sizes.get(event.anchor, 1) if isinstance(event, events.AliasEvent) else 1
+        if len(opened) > MAX_DEPTH:
+            raise IrlError(f"{path} is nested deeper than the limit of {MAX_DEPTH} levels")
+        if count > MAX_VALUES:
+            raise IrlError(f"{path} has over the limit of {MAX_VALUES} values, aliases counted in")
+
+
 def explain(error: ValidationError) -> str:
     """The first thing wrong, after the key that holds it."""
-    first = error.errors(include_input=False)[0]
-    key = ".".join(str(part) for part in first["loc"])
+    first = error.errors()[0]
+    key = ".".join(str(part) for part in first["loc"] if part != "[key]")
     message = first["msg"].removeprefix("Value error, ")
+    if message.startswith("Input should"):
+        given = "empty" if first["input"] is None else reprlib.repr(first["input"])
+        expected = EXPECTED.get(first["type"], message.removeprefix("Input should be "))
+        message = f"must be {expected}, not {given}"
+    elif first["type"] == "missing":
+        message = "is missing; add it"
     return f"{key}: {message}" if key else message
 
 

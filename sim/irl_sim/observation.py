@@ -10,6 +10,7 @@ import numpy as np
 from irl_sim.kinematics import turn_between
 from irl_sim.path import LEVER, ToolPath
 from irl_sim.robot import Robot
+from irl_sim.squaring import turns_to_square
 from irl_sim.state import State
 from irl_sim.task import AXES, ROLES, TOOL, Task
 
@@ -46,6 +47,9 @@ class Observer:
             for some in (between, between[self._detailed])
         )
         self._grasps = [f"grasp of {names[k + 1]}" for k in self._graspable]
+        self._turns = [f"turn of {name} against the fingers" for name in names[1:]]
+        self._symmetries = np.array([body.symmetry for body in task.objects.values()])
+        self._rises = np.array([task.rise(move.load, move.base) for move in task.moves])
 
         self.labels: list[str] = []
         self.columns: dict[str, slice] = {}
@@ -63,10 +67,12 @@ class Observer:
             return self._along(self.task.path, state)
         batch, gripper = state.tool.shape[:-1], self.robot.gripper
         positions, held, staged = state.positions, state.held, {}
+        order = np.arange(len(self._sizes))
         if self.task.moves:
             move = self._move(state)
-            positions = np.take_along_axis(positions, self.orders[move][..., None], -2)
-            held = np.take_along_axis(held, self.orders[move], -1)
+            order = self.orders[move]
+            positions = np.take_along_axis(positions, order[..., None], -2)
+            held = np.take_along_axis(held, order, -1)
             staged = {"move": (move[..., None], ["number of the move"])}
         every = np.concatenate([state.tool[..., None, :], positions], -2)
         offsets = every[..., self._pairs[1], :] - every[..., self._pairs[0], :]
@@ -91,14 +97,23 @@ class Observer:
             parts["turning"] = self._turning(state)
             orientation = state.tool_rotation[..., :2].reshape(*batch, 6)
             parts["orientation"] = orientation, ["tool's orientation"] * 6
-        return parts | staged
+        return parts | staged | (self._squareness(state, order) if self.task.tool.free[5] else {})
+
+    def _squareness(self, state: State, order: np.ndarray) -> Parts:
+        """Each turn as a share of the largest there can be, and a cosine that is smooth there."""
+        folded = turns_to_square(self.task, self.robot, state) * self._symmetries
+        folded = np.take_along_axis(folded, np.broadcast_to(order, folded.shape), -1)
+        return {
+            "turns": (folded / np.pi, self._turns),
+            "squareness": (np.cos(folded), self._turns),
+        }
 
     def _move(self, state: State) -> np.ndarray:
         """The first move whose load has not been left on its base, or else the last."""
         loads, bases = self.orders[:-1, :2].T
         offsets = state.positions[..., loads, :] - state.positions[..., bases, :]
         over = (np.abs(offsets[..., :2]) < self._sizes[bases, :2] / 2).all(-1)
-        gap = offsets[..., 2] - (self._sizes[loads, 2] + self._sizes[bases, 2]) / 2
+        gap = offsets[..., 2] - self._rises[:-1]
         done = over & (np.abs(gap) < PLACED) & ~state.held[..., loads]
         return np.asarray(done.cumprod(-1).sum(-1))
 

@@ -11,11 +11,14 @@ import numpy as np
 from irl_sim.calls import Call
 from irl_sim.controller import shorten
 from irl_sim.errors import IrlError, unknown
+from irl_sim.robot import Robot
+from irl_sim.squaring import turns_to_square
 from irl_sim.state import STEP, State
 from irl_sim.task import TOOL, Task
 
 Motion = Iterator[np.ndarray]
 HOVER = 0.07  # m above an object from which the tool comes down on it
+SQUARE, TURNING_TIME = 0.2, 6.0  # rad, s
 RETRIES = 3
 STYLES = ("left", "right", "over")
 
@@ -40,9 +43,15 @@ class Operator:
     """Performs one episode. Call `command` once per `STEP`."""
 
     def __init__(
-        self, task: Task, manner: Manner, random: np.random.Generator, style: str | None = None
+        self,
+        task: Task,
+        robot: Robot,
+        manner: Manner,
+        random: np.random.Generator,
+        style: str | None = None,
     ) -> None:
-        self._task, self._manner, self._random = task, manner, random
+        self._task, self._robot, self._manner, self._random = task, robot, manner, random
+        self._facing: str | None = None
         self._is_open = task.tool.gripper != "closed"
         self._drift = np.zeros(3)
         tests = [Call.parse(line) for line in task.success]
@@ -60,9 +69,17 @@ class Operator:
         """A twist (m/s, rad/s) and whether the gripper is open, or None when done."""
         self._state = state
         velocity = next(self._motion, None)
-        return (
-            None if velocity is None else (np.concatenate([velocity, np.zeros(3)]), self._is_open)
-        )
+        if velocity is None:
+            return None
+        turn = np.clip(4 * self._askew(), -4 * self._manner.speed, 4 * self._manner.speed)
+        return np.array([*velocity, 0, 0, turn]), self._is_open
+
+    def _askew(self) -> float:
+        """The turn (rad) that would square the fingers with what they are about to grasp."""
+        if not (self._facing and self._task.tool.free[5]):
+            return 0.0
+        turns = turns_to_square(self._task, self._robot, self._state)
+        return float(turns[self._task.names.index(self._facing)])
 
     def _job(self, test: Call) -> Callable[[], Motion] | None:
         if test.function == "rests_on":
@@ -126,11 +143,12 @@ class Operator:
 
     def _stack(self, top: str, bottom: str) -> Motion:
         yield from self._pick(top)
-        rise = sum(self._task.objects[name].extent[2] for name in (top, bottom)) / 2
+        rise = self._task.rise(top, bottom)
+        clear = sum(self._task.objects[name].extent[2] for name in (top, bottom)) / 2 + 0.03
         lifted = self._at(top)
-        lifted[2] = self._at(bottom)[2] + rise + 0.03
+        lifted[2] = self._at(bottom)[2] + clear
         yield from self._move(lambda: self._holding(top, lifted), tolerance=0.02)
-        yield from self._move(lambda: self._holding(top, self._at(bottom, rise + 0.03)), 0.01)
+        yield from self._move(lambda: self._holding(top, self._at(bottom, clear)), 0.01)
         yield from self._move(lambda: self._holding(top, self._at(bottom, rise + 0.002)))
         yield from self._set_gripper(is_open=True)
         yield from self._move(lambda: self._at(top, HOVER), tolerance=0.01)
@@ -143,8 +161,13 @@ class Operator:
         for _ in range(RETRIES):
             if not self._is_open:
                 yield from self._set_gripper(is_open=True)
+            self._facing = thing
             yield from self._move(lambda: self._at(thing, HOVER), tolerance=0.02)
+            for _ in range(round(TURNING_TIME / STEP)):
+                if abs(self._askew()) > SQUARE:
+                    yield np.zeros(3)
             yield from self._move(lambda: self._at(thing))
+            self._facing = None
             yield from self._set_gripper(is_open=False)
             if self._state.held[self._task.names.index(thing)]:
                 return

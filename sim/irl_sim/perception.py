@@ -22,6 +22,7 @@ class Perception:
         """`untracked` replaces what the task file says."""
         self._chain, self._gripper = robot.chain, robot.gripper
         self._sizes, self._movable, self._table = task.sizes, task.movable, task.table_height
+        self._surfaces = np.array([body.surface for body in task.objects.values()])
         self._narrowest = 0.5 * self._sizes[:, :2].min(-1)
         self._widest = np.minimum(
             1.02 * np.hypot(*self._sizes[:, :2].T), OPEN * robot.gripper.width
@@ -116,6 +117,7 @@ class Perception:
         """The height of object k's centre on the highest surface below it."""
         offsets = positions[..., k, None, :] - positions
         over = (np.abs(offsets[..., :2]) < self._sizes[:, :2] / 2).all(-1)
-        below = over & (offsets[..., 2] > self._sizes[:, 2] / 2)
-        tops = np.where(below, positions[..., 2] + self._sizes[:, 2] / 2, self._table)
+        below = over & (offsets[..., 2] > self._surfaces)
+        below[..., k] = False
+        tops = np.where(below, positions[..., 2] + self._surfaces, self._table)
         return tops.max(-1) + self._sizes[k, 2] / 2

@@ -70,14 +70,14 @@ class SafetyLayer:
         _require_finite(twist, "the commanded motion")
         tool = self._watch(measured)
         before, twist = self.controller, twist.clip(-1e3, 1e3)
-        after, limited = self._tried(twist, measured, tool), None
+        after, limited = self._tried(twist, measured), None
         if (share := _unsingular_share(before, after)) < 1:
             limited, tried = NEAR_SINGULAR, before.jacobian @ (after.joints - before.joints)
-            after = self._tried(tried / CONTROL_PERIOD * share, measured, tool)
+            after = self._tried(tried / CONTROL_PERIOD * share, measured)
         # One step further is the room that it takes to brake.
         obstacle = self.clearance.obstacle(before.joints, 2 * after.joints - before.joints)
         if obstacle:
-            limited, after = obstacle, self._tried(np.zeros(6), measured, tool)
+            limited, after = obstacle, self._tried(np.zeros(6), measured)
         after = self._within_bounds(before, after)
         obstacle = self.clearance.obstacle(before.joints, after.joints)
         if obstacle or (limited and _unsingular_share(before, after, 1.0) < 1):
@@ -160,9 +160,9 @@ class SafetyLayer:
             after.move_to(before.joints + share * (after.joints - before.joints))
         return after
 
-    def _tried(self, twist: np.ndarray, measured: np.ndarray, tool: np.ndarray) -> Controller:
+    def _tried(self, twist: np.ndarray, measured: np.ndarray) -> Controller:
         controller = copy(self.controller)
-        controller.step(twist, measured, tool)
+        controller.step(twist, measured)
         return controller
 
     def _command(self, measured: np.ndarray, tool: np.ndarray, limited: str | None) -> Command:

@@ -47,6 +47,15 @@ class Scene:
             return self._of(name, self._part("held"))
         return self._part("held")[..., movable.index(name)]
 
+    def rise(self, top: str, bottom: str) -> float:
+        """From the centre of `bottom` up to that of `top` when it rests there."""
+        return self.observer.task.rise(top, bottom)
+
+    def turn(self, name: str) -> np.ndarray:
+        """About z (rad), until the fingers would close across it. The task must free yaw."""
+        share = self._of(name, self._part("turns"))
+        return share * np.pi / (self.observer.task.objects[name].symmetry or 1)
+
     @property
     def velocity(self) -> np.ndarray:
         """The tool's, (N, 3)."""

@@ -2,15 +2,14 @@
 
 from dataclasses import replace
 from enum import IntEnum
-from functools import lru_cache
 from itertools import combinations
 
 import numpy as np
 from scipy.spatial.transform import Rotation
 
 from irl_sim.errors import IrlError
-from irl_sim.kinematics import Chain
-from irl_sim.path import KEEPING_UP, LEVER, ToolPath, pose_points
+from irl_sim.path import LEVER
+from irl_sim.postures import postures
 from irl_sim.robot import Robot
 from irl_sim.state import Reading, State
 from irl_sim.task import Task
@@ -86,7 +85,7 @@ def after_moves(task: Task, start: Reading, count: int) -> Reading:
     positions = start.positions.copy()
     for move in task.moves[:count]:
         load, base = task.names.index(move.load), task.names.index(move.base)
-        positions[load] = positions[base] + [0, 0, task.sizes[[load, base], 2].mean()]
+        positions[load] = positions[base] + [0, 0, task.rise(move.load, move.base)]
     return replace(start, positions=positions)
 
 
@@ -142,32 +141,6 @@ def home_pose(task: Task, robot: Robot) -> np.ndarray:
     if task.path or np.allclose(tool, inside):
         return home
     return _upright_at(robot, region.mean(0))
-
-
-def postures(task: Task, robot: Robot) -> np.ndarray:
-    """How the arm is to stand, (N, J): at home, or at each step of a motion's path."""
-    path, home = task.path, robot.per_joint("home")
-    if not path:
-        return home[None]
-    if list(path.joints) == list(robot.joints):
-        return np.column_stack(list(path.joints.values()))
-    return _postures_of_another(
-        path, robot.chain, tuple(home), tuple(map(tuple, robot.joint_limits))
-    )
-
-
-@lru_cache(1)
-def _postures_of_another(
-    path: ToolPath, chain: Chain, home: tuple[float, ...], limits: tuple[tuple[float, ...], ...]
-) -> np.ndarray:
-    """Each is solved from the one before, so that they join up."""
-    solved = [chain.solve(path.positions[0], path.rotations[0], np.array(home), np.array(limits))]
-    for position, rotation in zip(path.positions, path.rotations, strict=True):
-        solved.append(chain.solve(position, rotation, solved[-1], np.array(limits)))
-    reached = pose_points(*chain.pose(np.array(solved[1:])))
-    if np.linalg.norm(reached - path.points, axis=-1).max() > KEEPING_UP / 2:
-        raise IrlError("this robot cannot reach all of the motion's path")
-    return np.array(solved[1:])
 
 
 def _draw_joints(task: Task, robot: Robot, random: np.random.Generator) -> np.ndarray:

@@ -48,7 +48,7 @@ def rests_on(story: Story, top: str, bottom: str) -> np.ndarray:
     over = (
         np.linalg.norm(offset[..., :2], axis=-1) <= story.size(bottom)[:2].min() / 2 * story.slack
     )
-    gap = offset[..., 2] - (story.size(top)[2] + story.size(bottom)[2]) / 2
+    gap = offset[..., 2] - story.task.rise(top, bottom)
     return (over & (np.abs(gap) <= REST_TOLERANCE * story.slack)).all(0)
 
 

@@ -7,6 +7,7 @@ from collections.abc import Collection
 from functools import cached_property
 from pathlib import Path
 from typing import Annotated, Any, Literal
+from unicodedata import combining, normalize
 
 import numpy as np
 from pydantic import (
@@ -15,7 +16,6 @@ from pydantic import (
     ConfigDict,
     Field,
     PositiveFloat,
-    StringConstraints,
     ValidationInfo,
     field_validator,
     model_validator,
@@ -29,7 +29,9 @@ from irl_sim.path import ToolPath
 from irl_sim.success import TESTS
 
 TOOL, ROLES = "tool", ("load", "base")
+MOST_OBJECTS = 8
 LONGEST_TIME_LIMIT = 300  # s
+TRAY_WALL = 0.01  # m, and its floor
 Axis = Literal["x", "y", "z", "roll", "pitch", "yaw"]
 AXES: tuple[Axis, ...] = ("x", "y", "z", "roll", "pitch", "yaw")
 
@@ -45,8 +47,21 @@ def _ordered(pair: tuple[float, float]) -> tuple[float, float]:
 
 
 Range = Annotated[tuple[float, float], BeforeValidator(_as_pair), AfterValidator(_ordered)]
-# Names become parts of topics, so they follow ROS's rule.
-Name = Annotated[str, StringConstraints(pattern=r"^[A-Za-z][A-Za-z0-9_]*$")]
+
+
+def _one_word(name: str) -> str:
+    if not (name.isidentifier() and name[0].isalpha()):
+        raise ValueError("a name is one word of letters, digits and _, with a letter first")
+    return name
+
+
+def in_ascii(name: str) -> str:
+    """A name as ROS takes it in a topic: without accents, and with codes for other letters."""
+    letters = (letter for letter in normalize("NFKD", name) if not combining(letter))
+    return "".join(letter if letter.isascii() else f"u{ord(letter):04x}" for letter in letters)
+
+
+Name = Annotated[str, AfterValidator(_one_word)]
 
 
 class Region(Section):
@@ -69,9 +84,10 @@ class Placement(Region):
 
 
 class Body(Section):
-    """An object. `size` is its bounding box; a `point` is a place that nothing can touch."""
+    """An object. `size` is its bounding box. A `tray` is a box that is open at the top, and a
+    `point` a place that nothing can touch."""
 
-    shape: Literal["box", "cylinder", "mesh", "point"]
+    shape: Literal["box", "cylinder", "tray", "mesh", "point"]
     start: Placement
     size: tuple[PositiveFloat, PositiveFloat, PositiveFloat] | None = None
     mesh: FileBeside | None = None
@@ -92,6 +108,8 @@ class Body(Section):
             raise ValueError("a pose comes from a topic or from a frame, not from both")
         if self.shape == "cylinder" and self.extent[0] != self.extent[1]:
             raise ValueError("a cylinder's size is [diameter, diameter, height]")
+        if self.shape == "tray" and min(np.divide(self.extent, [2, 2, 1])) <= TRAY_WALL:
+            raise ValueError(f"a tray's size must leave room within walls of {TRAY_WALL} m")
         return self
 
     @property
@@ -101,6 +119,19 @@ class Body(Section):
     @property
     def movable(self) -> bool:
         return self.shape != "point" and not self.fixed
+
+    @property
+    def surface(self) -> float:
+        """How far above its centre is the face on which other things rest."""
+        half = self.extent[2] / 2
+        return TRAY_WALL - half if self.shape == "tray" else half
+
+    @property
+    def symmetry(self) -> int:
+        """How often in a full turn two fingers find it the same; 0 if always."""
+        if self.shape in ("cylinder", "point"):
+            return 0
+        return 4 if self.shape != "mesh" and self.extent[0] == self.extent[1] else 2
 
 
 class Table(Section):
@@ -157,7 +188,7 @@ class Task(Section):
     time_limit: float = Field(ge=1, le=LONGEST_TIME_LIMIT)
     table: Table = Table()
     tool: Tool = Tool()
-    objects: dict[Name, Body] = Field(default_factory=dict, max_length=8)
+    objects: dict[Name, Body] = Field(default_factory=dict, max_length=MOST_OBJECTS)
     moves: tuple[Move, ...] = Field(default=(), max_length=8)
     path: ToolPath | None = Field(default=None, exclude=True)
     features: tuple[str, ...] = Field(default=(), max_length=64)
@@ -180,6 +211,8 @@ class Task(Section):
     def _consistent(self) -> "Task":
         for name in set(self.objects) & {TOOL, *(ROLES if self.moves else ())}:
             raise ValueError(f"no object can be called '{name}'")
+        if len(set(map(self.pose_topic, self.objects))) < len(self.objects):
+            raise ValueError("objects: two would have the same topic; rename one")
         solids = [name for name, body in self.objects.items() if body.size]
         for name in (name for move in self.moves for name in move.roles.values()):
             if name not in solids:
@@ -227,6 +260,11 @@ class Task(Section):
     def sizes(self) -> np.ndarray:
         return np.array([body.extent for body in self.objects.values()]).reshape(-1, 3)
 
+    def rise(self, top: str, bottom: str) -> float:
+        """From the centre of `bottom` up to that of `top` when it rests there."""
+        below, above = self.objects.get(bottom), self.objects.get(top)
+        return (below.surface if below else 0.0) + (above.extent[2] / 2 if above else 0.0)
+
     @property
     def movable(self) -> np.ndarray:
         return np.array([body.movable for body in self.objects.values()], bool)
@@ -259,7 +297,7 @@ class Task(Section):
         return self.model_copy(update={"objects": objects})
 
     def pose_topic(self, name: str) -> str:
-        return self.objects[name].topic or f"objects/{name}/pose"
+        return self.objects[name].topic or f"objects/{in_ascii(name)}/pose"
 
     def in_base_frame(self, region: Region) -> np.ndarray:
         """A region's lower and upper corner, (2, 3), with the table's height added."""
