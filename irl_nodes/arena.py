@@ -11,10 +11,11 @@ from irl_nodes.learning.replay import Encoding
 from irl_nodes.policy import ActionLayout, Policy
 from irl_nodes.runs.evaluation import BATCH, Simulator
 from irl_sim.actions import Actions
+from irl_sim.head_starts import after_moves, off_path, under_way, with_places_of
 from irl_sim.observation import Observer
 from irl_sim.robot import Robot
-from irl_sim.starts import Purpose, after_moves, as_starts, off_path, under_way, with_places_of
-from irl_sim.state import STEP, State
+from irl_sim.starts import Purpose, as_starts
+from irl_sim.state import STEP, Reading, State
 from irl_sim.task import Task
 
 PRACTICE_EPISODES, HEAD_STARTS, PUSHED_STARTS = 12, 4, 10
@@ -55,20 +56,20 @@ class ArmArena(Simulator):
             after_moves(self.task, one, k % self.task.repeats) for k, one in enumerate(starts)
         ]
         for index, start in enumerate(starts[: self._head_starts]):
-            if self.task.path:
-                starts[index] = off_path(self.task, self.robot, start, random)
-                continue
-            if not self.shown:
-                starts[index] = under_way(
-                    self.task, self.robot, start, random, index >= HEAD_STARTS
-                )
-                continue
-            episode = self.shown[random.integers(len(self.shown))]
-            moment = episode[random.integers(len(episode))]
-            starts[index] = with_places_of(self.task, moment, start) if index % 2 else moment
+            starts[index] = self._ahead(start, index, random)
         starts = [starts[index] for index in random.permutation(len(starts))]
         options = {"starts": starts, "steps": self._steps, "variation": self._variation}
         return roll_out(self.envs, act, seed=seed, options=options)
+
+    def _ahead(self, start: Reading, index: int, random: np.random.Generator) -> Reading:
+        task, robot = self.task, self.robot
+        if task.path:
+            return off_path(task, robot, start, random)
+        if self.shown:
+            episode = self.shown[random.integers(len(self.shown))]
+            moment = episode[random.integers(len(episode))]
+            return with_places_of(task, moment, start) if index % 2 else moment
+        return under_way(task, robot, start, random, index >= HEAD_STARTS)
 
     def examine(self, policy: Policy, seed: int) -> Trial:
         rollouts = self.run(policy, self.starts(Purpose.SELECTION, seed, BATCH))

@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Callable, Sequence
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -125,7 +125,7 @@ def _prepare(
             raise IrlError("--reward-from learns no reward, so it takes no --algo")
         lesson = from_reward(request.reward_from, task, robot, settings)
         say(f"Learning {task.name} on {robot.name} from the reward in {request.reward_from}.")
-        return lesson, replace(settings, from_scratch=True)
+        return lesson, settings.without_demonstrations()
     lesson = from_demonstrations(request.paths, task, robot, settings)
     for bag, reason in lesson.left_out.items():
         say(f"Left out {bag}: {reason}.")

@@ -1,4 +1,5 @@
 import os
+import shutil
 import tempfile
 from itertools import count
 
@@ -32,6 +33,29 @@ def probe(own_domain):
 
     with probing() as probe:
         yield probe
+
+
+@pytest.fixture
+def browser():
+    chromium, driver = map(shutil.which, ("chromium", "chromedriver"))
+    if not (chromium and driver):
+        pytest.skip("needs chromium and chromedriver")
+    from selenium import webdriver
+
+    options = webdriver.ChromeOptions()
+    options.binary_location = chromium
+    quiet = "background-networking", "component-update", "sync", "quic", "gpu"
+    flags = [
+        "headless",
+        "no-first-run",
+        "window-size=1280,860",
+        *(f"disable-{one}" for one in quiet),
+    ]
+    for flag in flags + ["no-sandbox"] * (os.geteuid() == 0):
+        options.add_argument(f"--{flag}")
+    options.set_capability("goog:loggingPrefs", {"browser": "ALL", "performance": "ALL"})
+    with webdriver.Chrome(options, webdriver.ChromeService(driver)) as opened:
+        yield opened
 
 
 def _bags(factory, name, episodes):

@@ -5,7 +5,6 @@ import json
 import os
 import pty
 import re
-import shutil
 import subprocess
 import termios
 from contextlib import contextmanager
@@ -223,29 +222,6 @@ def test_hand_guiding_commands_nothing(probe, tmp_path):
             arm.joints = home + share * (end - home)
             probe.wait(0.03)
         session.type("\n")
-
-
-@pytest.fixture
-def browser():
-    chromium, driver = map(shutil.which, ("chromium", "chromedriver"))
-    if not (chromium and driver):
-        pytest.skip("needs chromium and chromedriver")
-    from selenium import webdriver
-
-    options = webdriver.ChromeOptions()
-    options.binary_location = chromium
-    quiet = "background-networking", "component-update", "sync", "quic", "gpu"
-    flags = [
-        "headless",
-        "no-first-run",
-        "window-size=1280,860",
-        *(f"disable-{one}" for one in quiet),
-    ]
-    for flag in flags + ["no-sandbox"] * (os.geteuid() == 0):
-        options.add_argument(f"--{flag}")
-    options.set_capability("goog:loggingPrefs", {"browser": "ALL"})
-    with webdriver.Chrome(options, webdriver.ChromeService(driver)) as opened:
-        yield opened
 
 
 class Elsewhere(BaseHTTPRequestHandler):

@@ -12,10 +12,15 @@ from irl_sim.task import load_task
     [
         ("time_limit", "time_limt", "unknown key 'time_limt' .did you mean 'time_limit'.*objects"),
         ("mass:", "mas:", "objects.cube: unknown key 'mas'.*choose from: shape"),
-        ("mass: 0.05", "mass: -1", "objects.cube.mass: .*greater than 0"),
+        ("mass: 0.05", "mass: -1", "objects.cube.mass: must be greater than 0, not -1"),
+        ("mass: 0.05", "mass: 50 g", "objects.cube.mass: must be a number without a unit.*'50 g'"),
+        ("mass: 0.05", "mass: true", "mass must be a number, not true"),
+        ("size: [0.05, 0.05, 0.05]", "size: 0.05", "objects.cube.size: must be a list"),
+        ("    shape: box\n", "", "objects.cube.shape: is missing"),
+        ("  cube:", "  red cube:", "objects.red cube: a name is one word"),
         ("mass: 0.05", "mass: .nan", "objects.cube.mass: .*finite"),
-        ("mass: 0.05", "mass: 0.05\n    mass: 1", "line .*duplicate key"),
-        ("shape: box", "shape: cube", "'box', 'cylinder', 'mesh' or 'point'"),
+        ("mass: 0.05", "mass: 0.05\n    mass: 1", "line .*duplicate key .mass.*keep one"),
+        ("shape: box", "shape: cube", "'box', 'cylinder', 'tray', 'mesh' or 'point'"),
         ("shape: box", "shape: mesh", "go together"),
         ("x: [0.35, 0.65]", "x: [0.65, 0.35]", "lower bound first"),
         (
@@ -63,7 +68,28 @@ def test_a_file_saved_on_windows_reads_like_a_clean_one(tmp_path, encoding):
     assert load_task(tmp_path / "stack.yaml").model_dump() == load_task("stack").model_dump()
 
 
-def test_a_huge_file_is_refused(tmp_path):
-    (tmp_path / "big.yaml").write_text("# padding\n" * 50_000)
-    with pytest.raises(IrlError, match="larger than the limit"):
+@pytest.mark.parametrize(
+    ("text", "limit"),
+    [
+        ("# padding\n" * 50_000, "larger than the limit"),
+        ("a: " + "[" * 100_000, "nested deeper than the limit"),
+        (
+            "a0: &a0 [x]\n" + "".join(f"a{n + 1}: &a{n + 1} [*a{n}, *a{n}]\n" for n in range(60)),
+            "aliases",
+        ),
+        ("objects: &all {cube: *all}", "aliases"),
+    ],
+    ids=["size", "depth", "aliases", "circle"],
+)
+def test_a_file_past_a_limit_is_refused(tmp_path, text, limit):
+    (tmp_path / "big.yaml").write_text(text)
+    with pytest.raises(IrlError, match=limit):
         load_task(tmp_path / "big.yaml")
+
+
+def test_an_alias_spares_typing_a_second_cube(tmp_path):
+    cube = "{shape: box, size: [0.05, 0.05, 0.05], start: {x: [0.4, 0.6], y: 0}}"
+    text = f"time_limit: 5\nobjects: {{a: &c {cube}, b: *c}}\nsuccess: ['rests_on(a, b)']"
+    (tmp_path / "two.yaml").write_text(text)
+    first, second = load_task(tmp_path / "two.yaml").objects.values()
+    assert first == second

@@ -26,6 +26,7 @@ def parameters_of(executable):
         and value.__module__ == entry.module
     ]
     assert callable(entry.load())
+    assert all(description for _, description in kind.PARAMETERS.values())
     return {*kind.PARAMETERS, "use_sim_time"}
 
 

@@ -4,6 +4,8 @@ import pytest
 from gymnasium import spaces
 
 from irl_nodes import Episode, learn
+from irl_nodes.features.expectations import Features
+from irl_nodes.learning.habits import merits_among, steps_needed
 
 
 class Point(gymnasium.Env):
@@ -158,3 +160,25 @@ def test_a_time_cap_keeps_the_best_so_far():
 def test_bad_input_is_named(call, message):
     with pytest.raises(ValueError, match=message):
         call()
+
+
+def course(values):
+    return Episode(np.array(values, np.float32)[:, None], np.zeros(len(values) - 1))
+
+
+def test_only_an_idle_ending_is_left_out():
+    random, ramp = np.random.default_rng(0), np.linspace(0, 1, 51)
+
+    def needed(values):
+        shown = [course(values + random.normal(0, 0.01, 51)) for _ in range(5)]
+        return steps_needed(shown, np.ones(1))
+
+    assert 10 <= needed((5 * ramp).clip(max=1)) <= 15
+    assert needed(ramp) is None
+    assert needed(0 * ramp) is None
+    assert needed((5 * ramp).clip(max=1) + (np.arange(51) == 45)) is None
+
+
+def test_a_feature_that_demonstrations_raise_is_a_merit():
+    features = Features(lambda x, _: np.hstack([x, 1 - x, 3 * x, 0 * x]), list("abcd"), None)
+    assert merits_among(features, [course([0, 0.5, 1])]).tolist() == [True, False, False, False]

@@ -5,12 +5,13 @@ import pytest
 from builtin_interfaces.msg import Duration
 from diagnostic_msgs.msg import DiagnosticArray
 from geometry_msgs.msg import PoseStamped, TwistStamped
-from helpers import PANDA, edited
+from helpers import PANDA, ROOT, edited
 from ros_helpers import node, node_command
 from rosgraph_msgs.msg import Clock
 from sensor_msgs.msg import JointState
 from std_msgs.msg import Bool, Float64, Float64MultiArray
 from trajectory_msgs.msg import JointTrajectory, JointTrajectoryPoint
+from visualization_msgs.msg import Marker, MarkerArray
 
 from irl_nodes.demos.reader import read_bag
 from irl_nodes.demos.resampling import resample
@@ -18,8 +19,10 @@ from irl_nodes.features.listed import task_features
 from irl_nodes.nodes.base import LATCHED
 from irl_nodes.nodes.feature import FeatureNode
 from irl_nodes.nodes.lockstep import Lockstep, deploy_episodes
+from irl_nodes.nodes.marker import MarkerNode
 from irl_nodes.nodes.policy import PolicyNode
 from irl_nodes.nodes.process import confine_discovery, ros
+from irl_nodes.nodes.sim import SimNode
 from irl_nodes.runs.folder import load_run
 from irl_sim.actions import Actions
 from irl_sim.observation import Observer
@@ -315,3 +318,23 @@ def test_a_wrong_parameter_gives_a_plain_message(executable, parameters, message
     assert done.returncode == 1
     assert message in done.stderr
     assert "Traceback" not in done.stderr
+
+
+def test_markers_show_the_objects_and_the_tools_path(probe):
+    drawings = probe.collect(MarkerArray, "/sim/markers")
+    cubes = probe.collect(PoseStamped, "/sim/objects/cube/pose")
+    joints = probe.collect(JointState, "/sim/joint_states")
+    for kind in (SimNode, MarkerNode):
+        probe.add(kind, task=str(ROOT / "examples" / "trays.yaml"))
+
+    def drawn(name):
+        return [one for drawing in drawings[-1:] for one in drawing.markers if one.ns == name]
+
+    probe.until(lambda: cubes and joints and drawn("tool path") and drawn("objects/cube"))
+    (cube,), (path,) = drawn("objects/cube"), drawn("tool path")
+    assert cube.header.frame_id == "panda_link0"
+    assert cube.pose.position.y == pytest.approx(cubes[-1].pose.position.y, abs=1e-3)
+    assert (cube.type, cube.scale.x) == (Marker.CUBE, 0.05)
+    assert len(drawn("objects/left")) == 5
+    end = path.points[-1]
+    assert [end.x, end.y, end.z] == pytest.approx(tool(joints[-1]), abs=1e-3)

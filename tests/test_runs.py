@@ -1,5 +1,6 @@
 import csv
 import json
+import re
 import shutil
 import signal
 import subprocess
@@ -30,7 +31,12 @@ def test_default_training_learns_reach_and_says_what_it_kept(reach_run):
     assert list(record.reward.features) == list(load_task("reach").features)
     with (reach_run / "history.csv").open() as table:
         assert len(list(csv.DictReader(table))) == record.verdict.iterations + 1
-    assert {file.suffix for file in reach_run.iterdir()} <= {".yaml", ".csv", ".safetensors"}
+    assert {file.suffix for file in reach_run.iterdir()} <= {
+        ".yaml",
+        ".csv",
+        ".safetensors",
+        ".html",
+    }
 
 
 def test_eval_repeats_the_verdict_and_prints_json_alone(reach_run):
@@ -138,6 +144,16 @@ def test_ctrl_c_keeps_the_best_policy_so_far_and_the_earlier_run(
     assert training.returncode == 0
     assert load_run(tmp_path / "run").task.name == "reach"
     assert not load_run(tmp_path / "run_2").record.verdict.converged
+
+
+def test_kill_9_leaves_no_run_and_nothing_in_the_way_of_the_next(pick_place_bags, tmp_path):
+    command = ["train", pick_place_bags, "--task", "pick_place", "--out", tmp_path / "run"]
+    with subprocess.Popen([BIN / "irl", *command], stdout=subprocess.PIPE, text=True) as training:
+        line = next(line for line in training.stdout if line.startswith("iteration"))
+        training.kill()
+        training.stdout.read()  # ends once its second process has gone too
+    assert re.fullmatch(r"iteration +0 [ -~]* about \d+ (s|min) left.*\n", line)
+    assert not list(tmp_path.iterdir())
 
 
 def test_the_mixture_is_saved_with_its_bound(reach_run):

@@ -6,6 +6,7 @@ import pytest
 from gymnasium.utils.env_checker import check_env
 from helpers import PANDA, edited, environment, perform
 
+from irl_sim.actions import Actions
 from irl_sim.bullet import Client
 from irl_sim.env import ArmEnv
 from irl_sim.files import built_in
@@ -171,3 +172,26 @@ def test_variation_makes_arms_late_and_poses_noisy_but_only_when_asked_for():
     assert np.ptp(moved[0]) == np.ptp(seen[0], axis=0).max() == 0
     assert (moved[1] < moved[0]).all()
     assert np.ptp(seen[1][:, 0]) > 0.005
+
+
+@pytest.mark.parametrize("task", ["pick_place", "stack", "detour"])
+def test_saved_physics_steps_change_nothing_that_shows(task):
+    shown = perform(task, 1)
+    actions = Actions(load_task(task), PANDA).encode(shown.velocity[1:], shown.is_open[1:])
+    ends = []
+    for env in (ArmEnv(task), ArmEnv(task, physics_rate=120)):
+        env.reset(seed=1, options={"steps": 1000})
+        for action in [*actions, *[actions[-1] * (np.arange(actions.shape[1]) == 3)] * 30]:
+            env.step(action)
+        ends.append(np.vstack([env.state.tool, env.state.positions]))
+    assert ends[0] == pytest.approx(ends[1], abs=0.002)
+
+
+def test_what_is_dropped_falls_while_the_arm_stands_still():
+    env = ArmEnv("pick_place")
+    env.reset(seed=0)
+    raised = replace(env.state, positions=np.array([[0.65, 0.3, 0.3], [0.5, 0, 0.2]]))
+    env.reset(options={"start": raised})
+    for _ in range(10):
+        env.step(np.array([0, 0, 0, 1]))
+    assert env.state.positions[0, 2] == pytest.approx(0.025, abs=0.002)

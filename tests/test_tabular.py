@@ -9,8 +9,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy.optimize import approx_fprime, minimize
 
+from irl_nodes.features.expectations import Expectation
 from irl_nodes.learning.hull import project
 from irl_nodes.learning.mcmc import split_r_hat
+from irl_nodes.learning.rules import MaxMargin
 from irl_nodes.learning.tabular import methods
 from irl_nodes.learning.tabular.mdp import Mdp, grid
 
@@ -185,3 +187,14 @@ def test_the_example_draws_its_picture(tmp_path):
         [sys.executable, ROOT / "examples" / "hull.py", tmp_path / "hull.png"], check=True
     )
     assert (tmp_path / "hull.png").read_bytes().startswith(b"\x89PNG")
+
+
+@pytest.mark.parametrize(("damping", "moves"), [(0.0, False), (0.5, True)])
+def test_a_damped_reward_goes_on_to_what_the_latest_policy_lacks(damping, moves):
+    shown = Expectation(np.array([[5.1, 5.1], [4.9, 4.9]]))
+    rule = MaxMargin(shown, np.ones(2, bool), 0.9, damping)
+    rule.update(Expectation(np.array([[0.0, 10.0]])))
+    before = rule.weights
+    rule.update(Expectation(np.array([[10.0, 0.0]])))
+    assert rule.margin == pytest.approx(0, abs=1e-9)
+    assert (rule.weights[1] > before[1]) == moves

@@ -8,6 +8,7 @@ from irl_nodes.episode import Episode
 from irl_nodes.features.expectations import Features
 
 SPARE = 1.3  # times the steps that the demonstrations take to settle
+WORTH = 0.8  # of the length; a steady approach would give just under 1
 RISE = 0.05
 
 
@@ -25,7 +26,7 @@ def steps_needed(episodes: Sequence[Episode], scale: np.ndarray) -> int | None:
     if to_go[0] <= 2.5 * jitter:
         return None
     needed = round(SPARE * (np.flatnonzero(to_go > 1.5 * jitter + 0.02 * to_go[0])[-1] + 1))
-    return needed if needed < length else None
+    return needed if needed <= WORTH * length else None
 
 
 def merits_among(features: Features, episodes: Sequence[Episode]) -> np.ndarray:

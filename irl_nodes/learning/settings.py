@@ -87,6 +87,12 @@ class Settings:
             slowing=self.slowing * repeats**2,
         )
 
+    def without_demonstrations(self) -> "Settings":
+        """With nobody to lead the way, the networks need more room and must stay supple longer."""
+        return replace(
+            self, from_scratch=True, critic_width=2 * self.critic_width, slowing=3 * self.slowing
+        )
+
     @property
     def linear(self) -> bool:
         """Whether the reward is w·φ."""

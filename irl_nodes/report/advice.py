@@ -29,26 +29,27 @@ def failed_checks(run: Run, rollouts: Sequence[Rollout]) -> dict[str, int]:
 
 
 def next_steps(run: Run, rollouts: Sequence[Rollout]) -> list[str]:
+    """What is to be typed stands between backticks."""
     record, verdict = run.record, run.record.verdict
     hitting = [
-        "Check the table's height and tool.workspace, and list clear_of(name, margin) for fixtures."
+        "Check the table's height and `tool.workspace`, and list `clear_of` for fixtures."
     ] * bool(verdict.hard_hits)
     if verdict.success_rate >= GOOD:
         rehearse = (
-            "Rehearse with latency and noise: irl deploy RUN --episodes 20 --harsh. Then try the "
-            "arm with irl deploy RUN --real --dry-run."
+            "Rehearse with latency and noise: `irl deploy RUN --episodes 20 --harsh`. Then try the "
+            "arm with `irl deploy RUN --real --dry-run`."
         )
         return [*hitting, rehearse]
     failed = [rollout.states for rollout in rollouts if not rollout.success]
     grasping = run.task.tool.gripper == "free" and run.task.movable.any()
     empty_handed = sum(not states.held.any() for states in failed) if grasping else 0
     steps = {
-        "This is cloning alone. Train again without --algo bc.": record.method == "bc",
-        "Training was stopped early. Let it finish, without --minutes or Ctrl-C.": (
+        "This is cloning alone. Train again without `--algo bc`.": record.method == "bc",
+        "Training was stopped early. Let it finish, without `--minutes` or Ctrl-C.": (
             not verdict.converged
         ),
         f"In {empty_handed} of {len(failed)} failures nothing is ever grasped. Check the objects' "
-        "sizes, and list ready_to_grasp(name) and held(name).": 2 * empty_handed > len(failed),
+        "sizes, and that `ready_to_grasp` and `held` are listed.": 2 * empty_handed > len(failed),
         f"Record more: {len(record.demonstrations)} episodes were used, and "
         f"{ENOUGH_DEMONSTRATIONS} are usually needed.": (
             0 < len(record.demonstrations) < ENOUGH_DEMONSTRATIONS
@@ -60,6 +61,6 @@ def next_steps(run: Run, rollouts: Sequence[Rollout]) -> list[str]:
         "Watch the failure below. Each stage of the task needs a feature that rises with it, and "
         "the time limit must leave room for all of them.": record.reward is not None,
         "If the failures gather in one part of the table, demonstrate there, or narrow the start "
-        "region. If not, try another --seed or --algo.": True,
+        "region. If not, try another `--seed` or `--algo`.": True,
     }
     return [*hitting, *(step for step, applies in steps.items() if applies)]

@@ -140,8 +140,8 @@ class World:
 
     def render(self, width: int = 480, height: int = 360) -> np.ndarray:
         """An RGB picture from in front of the table, (height, width, 3)."""
-        centre = [0.4, 0.0, self._task.table_height + 0.2]
-        view = pybullet.computeViewMatrixFromYawPitchRoll(centre, 1.25, 60, -22, 0, 2)
+        centre = [0.4, 0.0, self._task.table_height + 0.23]
+        view = pybullet.computeViewMatrixFromYawPitchRoll(centre, 1.35, 60, -22, 0, 2)
         projection = pybullet.computeProjectionMatrixFOV(45, width / height, 0.1, 4)
         pixels = self._bullet.getCameraImage(
             width, height, view, projection, flags=pybullet.ER_NO_SEGMENTATION_MASK
