@@ -12,7 +12,7 @@ EXTRAS := test,ray,ros
 endif
 READY := .venv/ready-$(ROS)
 
-.PHONY: setup demo test benchmark
+.PHONY: setup demo test success bench
 
 setup: $(READY)
 
@@ -31,6 +31,23 @@ test: $(READY)
 	$(BIN)/mypy
 	PYTEST_DISABLE_PLUGIN_AUTOLOAD=1 $(BIN)/pytest
 
-benchmark: $(READY)
-	$(BIN)/python benchmarks/success.py
+# Every success rate in the docs. DATA names the folder with the recordings that are not shipped.
+success: $(READY)
+	$(BIN)/python benchmarks/success.py --keep .bench/success $(if $(DATA),--data $(DATA))
+	$(if $(DATA),$(BIN)/python benchmarks/motion.py $(DATA)/panda-open-box $(DATA)/panda-pour)
+	$(BIN)/python benchmarks/robustness.py .bench/success/pick_place/apprenticeship/* .bench/success/stack/*
 	$(BIN)/python benchmarks/classic_control.py
+	$(BIN)/python benchmarks/classic_control.py --score
+
+# Speed, side by side with the peers. ARGS go to benchmarks/speed/compare.py.
+bench: $(READY) .bench/ready
+	PYTHONPATH=.bench/panda-gym $(BIN)/python benchmarks/speed/compare.py \
+		--peer .bench/peers/bin/python --keep .bench/speed $(ARGS)
+
+# Both sides step the same copy of panda-gym, under our Gymnasium.
+.bench/ready: benchmarks/speed/requirements.txt | $(READY)
+	$(PYTHON) -m venv --clear .bench/peers
+	touch .bench/COLCON_IGNORE
+	.bench/peers/bin/pip install --quiet --requirement $<
+	$(BIN)/pip install --quiet --upgrade --no-deps --target .bench/panda-gym --constraint $< panda-gym
+	touch $@

@@ -17,14 +17,14 @@ from scipy.spatial.transform import Rotation
 from success import irl
 
 from irl_nodes.demos.alignment import align
+from irl_nodes.demos.finding import find_bags
 from irl_nodes.demos.reader import read_bag
 from irl_nodes.demos.resampling import resample
-from irl_nodes.demos.storage import find_bags
 from irl_nodes.policy import Policy
 from irl_nodes.runs.folder import load_run
 from irl_sim.env import ArmEnv
 from irl_sim.kinematics import angle_between
-from irl_sim.state import STEP, State
+from irl_sim.state import State
 from irl_sim.task import load_task
 
 PUSHES = 0.05 * np.vstack([np.eye(3), -np.eye(3)])
@@ -47,7 +47,7 @@ def roll_out(env, policy, start, push=None):
         [env.state],
         len(env.task.path) - 1,
     )
-    for _ in range(round(env.task.time_limit / STEP)):
+    for _ in range(env.task.steps):
         observation = env.step(policy.act(observation))[0]
         states.append(env.state)
         if push is not None and np.linalg.norm(env.state.tool - start.tool) > np.linalg.norm(

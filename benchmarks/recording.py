@@ -4,7 +4,6 @@ Usage: recording.py [load] [kills] [reading]
 """
 
 import os
-import resource
 import subprocess
 import sys
 import tempfile
@@ -12,6 +11,8 @@ import time
 from array import array
 from contextlib import contextmanager
 from pathlib import Path
+
+import psutil
 
 os.environ["ROS_AUTOMATIC_DISCOVERY_RANGE"] = "LOCALHOST"
 
@@ -22,8 +23,9 @@ from rosbags.rosbag2 import StoragePlugin, Writer
 from sensor_msgs.msg import Image, JointState
 from std_srvs.srv import Trigger
 
+from irl_nodes.demos.finding import find_bags
 from irl_nodes.demos.reader import read_bag
-from irl_nodes.demos.storage import JOINT_STATE, find_bags, typestore
+from irl_nodes.demos.storage import JOINT_STATE, typestore
 from irl_nodes.demos.writer import INTERRUPTED, recover
 from irl_sim.robot import load_robot
 
@@ -119,10 +121,6 @@ def kills(folder):
     )
 
 
-def resident_megabytes(pid):
-    return int(Path(f"/proc/{pid}/statm").read_text().split()[1]) * resource.getpagesize() / 1e6
-
-
 def load(folder):
     source, memory = Source(camera=True), []
     with recorder(folder, "image") as process:
@@ -131,7 +129,7 @@ def load(folder):
         first = source.states, source.images
         for _ in range(6):
             source.wait(10)
-            memory.append(round(resident_megabytes(process.pid)))
+            memory.append(round(psutil.Process(process.pid).memory_info().rss / 1e6))
         last = source.states, source.images
         source.wait(0.2)
         assert source.call("stop")

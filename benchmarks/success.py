@@ -22,6 +22,7 @@ from irl_nodes.runs.folder import load_run
 from irl_nodes.worker import Worker
 from irl_sim.starts import Purpose
 
+EXAMPLES = Path(__file__).resolve().parents[1] / "examples"
 SCRATCH = "--from-scratch"
 REAL = "franka-stack", "franka-tower"  # recordings that are not shipped
 
@@ -55,6 +56,7 @@ CASES = {
     "franka-stack": Case("stack"),
     "franka-tower": Case("tower"),
     "push": Case("push"),
+    **{name: Case(str(EXAMPLES / f"{name}.yaml")) for name in ("trays", "turned")},
     "pick_place/two-episodes": Case("pick_place", episodes=2),
     **{
         f"detour/{style}/{algo}": Case("detour", f"--algo {algo} {SCRATCH}", style=style)
@@ -79,7 +81,11 @@ def irl(*words):
 
 
 def demonstrations(case, seed, folder):
-    bags = folder / "bags" / f"{case.task}-{case.operator}-{case.style}-{case.episodes}-{seed}"
+    bags = (
+        folder
+        / "bags"
+        / f"{Path(case.task).stem}-{case.operator}-{case.style}-{case.episodes}-{seed}"
+    )
     if not bags.exists() and case.operator == "keyed":
         record_keyed(bags, case.episodes, seed)
     elif not bags.exists():

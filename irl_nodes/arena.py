@@ -15,7 +15,7 @@ from irl_sim.head_starts import after_moves, off_path, under_way, with_places_of
 from irl_sim.observation import Observer
 from irl_sim.robot import Robot
 from irl_sim.starts import Purpose, as_starts
-from irl_sim.state import STEP, Reading, State
+from irl_sim.state import Reading, State
 from irl_sim.task import Task
 
 PRACTICE_EPISODES, HEAD_STARTS, PUSHED_STARTS = 12, 4, 10
@@ -36,7 +36,7 @@ class ArmArena(Simulator):
         self._variation = variation
         self._head_starts = PUSHED_STARTS if task.path else HEAD_STARTS * (1 if shown else 2)
         self.shown = [as_starts(task, robot, states) for states in shown]
-        self._steps = min(horizon_of(gamma**task.repeats), round(task.time_limit / STEP))
+        self._steps = min(horizon_of(gamma**task.repeats), task.steps)
         if task.path:
             self._steps = min(self._steps, PUSHED_STEPS)
 

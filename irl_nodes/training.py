@@ -1,5 +1,6 @@
 """From bags to a run folder. `irl train` and the learner node both call `train_run`."""
 
+import os
 import time
 from collections.abc import Callable, Sequence
 from dataclasses import asdict, dataclass
@@ -10,7 +11,7 @@ from irl_nodes.learning.settings import Settings
 from irl_nodes.lesson import Lesson, from_demonstrations, from_reward
 from irl_nodes.progress import time_left
 from irl_nodes.runs.evaluation import EPISODES, try_unseen
-from irl_nodes.runs.folder import Run, require_room, save_run
+from irl_nodes.runs.folder import REPORT, Run, require_room, save_run
 from irl_nodes.runs.record import Record
 from irl_nodes.worker import Worker
 from irl_sim.errors import IrlError
@@ -103,9 +104,12 @@ def train_run(
     # Ctrl-C may mean that --out was a mistake, so the earlier run is then left alone.
     replacing = request.overwrite and not cancelled()
     history = history_rows(lesson, outcome, settings)
+    here = Path.cwd()
     saved = save_run(request.out, run, others, history, replacing, states[: len(lesson.episodes)])
     say(f"{record.summary()}\nSaved to {saved} after {record.seconds:.0f} s.")
-    say(f"Open {write_report(saved, tested=tested, simulator=arena)} to see what was learned.")
+    os.chdir(here)  # which the run may just have replaced
+    write_report(saved, tested=tested, simulator=arena)
+    say(f"Open {saved / REPORT} to see what was learned.")
     return run
 
 
@@ -125,7 +129,7 @@ def _prepare(
             raise IrlError("--reward-from learns no reward, so it takes no --algo")
         lesson = from_reward(request.reward_from, task, robot, settings)
         say(f"Learning {task.name} on {robot.name} from the reward in {request.reward_from}.")
-        return lesson, settings.without_demonstrations()
+        return lesson, settings.without_demonstrations(lesson.task.needs_fingers)
     lesson = from_demonstrations(request.paths, task, robot, settings)
     for bag, reason in lesson.left_out.items():
         say(f"Left out {bag}: {reason}.")

@@ -9,7 +9,8 @@ from rosbags.typesys import Stores
 from ruamel.yaml import YAML
 from scipy.spatial.transform import Rotation
 
-from irl_nodes.demos.storage import JOINT_STATE, METADATA, METADATA_KEY, TRANSFORMS, typestore
+from irl_nodes.demos.finding import METADATA
+from irl_nodes.demos.storage import JOINT_STATE, METADATA_KEY, TRANSFORMS, typestore
 
 TYPES = typestore().types
 

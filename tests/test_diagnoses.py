@@ -9,6 +9,7 @@ from irl_nodes.demos.rollouts import write_episode
 from irl_nodes.features import diagnoses
 from irl_nodes.features.expectations import discount_for, expectation
 from irl_nodes.features.listed import task_features
+from irl_nodes.features.styles import styles
 from irl_nodes.learning.settings import Settings
 from irl_nodes.lesson import from_demonstrations
 from irl_sim.files import built_in
@@ -71,7 +72,7 @@ def test_styles_are_told_apart_and_only_one_is_learned(tmp_path):
 @pytest.mark.parametrize("task", sorted(set(built_in("task")) - {"motion"}))
 def test_pace_and_layout_are_not_styles(task):
     shown = episodes(task, range(4)) | episodes(task, range(4, 8), "hesitant")
-    assert diagnoses.styles(features(task), shown) == (list(shown), {})
+    assert styles(features(task), shown) == (list(shown), {})
 
 
 def missing(phi, shown, rollouts):

@@ -175,6 +175,7 @@ def test_only_an_idle_ending_is_left_out():
 
     assert 10 <= needed((5 * ramp).clip(max=1)) <= 15
     assert needed(ramp) is None
+    assert needed(1.0 * (ramp > 0)) is None
     assert needed(0 * ramp) is None
     assert needed((5 * ramp).clip(max=1) + (np.arange(51) == 45)) is None
 

@@ -1,5 +1,6 @@
 from dataclasses import replace
 from functools import cache
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -13,6 +14,7 @@ from irl_nodes.demos.rollouts import write_episode
 from irl_nodes.features.listed import task_features
 from irl_sim import files
 from irl_sim.authoring import copy_task, write_task
+from irl_sim.env import ArmEnv
 from irl_sim.errors import IrlError
 from irl_sim.perception import Perception
 from irl_sim.placing import touched_pose
@@ -186,3 +188,19 @@ def test_names_in_any_script_get_topics_that_ros_takes(tmp_path):
     assert len(load_demonstrations([tmp_path / "bägs"], task, PANDA).usable) == 1
     with pytest.raises(IrlError, match="same topic"):
         load_task(edited(tmp_path, "pick_place", "  goal:", "  cübe:"))
+
+
+def test_a_cube_may_start_in_a_tray_and_rest_in_any_corner_of_one(tmp_path):
+    text = Path(TRAYS).read_text().replace("[0.16, 0.16, 0.03]", "[0.3, 0.16, 0.03]")
+    text = text.replace("{x: [0.35, 0.45], y: [-0.2, 0.2],", "{x: 0.7, y: 0.18, z: 0.01,")
+    (tmp_path / "wide.yaml").write_text(text)
+    env = ArmEnv(tmp_path / "wide.yaml")
+    env.reset(seed=0, options={"steps": 5})
+    assert [env.step(np.array([0, 0, 0, 1]))[4] for _ in range(5)][-1]["is_success"]
+
+
+def test_over_a_guessed_table_the_tool_goes_no_lower_than_it_was_shown(tmp_path):
+    task = drafted(bags_of("reach", tmp_path))
+    lowest = min(perform("reach", seed).tool[:, 2].min() for seed in range(4))
+    assert task.in_base_frame(task.tool.workspace)[0, 2] > lowest - 0.007
+    assert "check: its height is a guess" in (tmp_path / "task.yaml").read_text()

@@ -52,8 +52,8 @@ def test_training_writes_a_report_with_the_verdict_first(reach_run):
 
 def test_the_command_gives_the_same_page_from_a_run_that_was_moved(reach_run, tmp_path):
     moved = shutil.copytree(reach_run, tmp_path / "a run")
-    irl("report", moved, "--out", tmp_path / "pages" / "a.html")
-    assert (tmp_path / "pages" / "a.html").read_text() == (reach_run / "report.html").read_text()
+    irl("report", moved, "--out", tmp_path)
+    assert (tmp_path / "report.html").read_text() == (reach_run / "report.html").read_text()
 
 
 def test_a_poor_run_says_what_to_do_and_none_of_its_code_is_run(failed_run):

@@ -110,6 +110,12 @@ def test_an_earlier_run_is_replaced_only_when_asked(reach_run, reach_bags, tmp_p
     assert not list(out.glob("iteration_*"))
 
 
+def test_a_run_can_take_the_place_of_the_folder_that_it_is_trained_from(reach_bags, tmp_path):
+    command = [BIN / "irl", "train", reach_bags, "--task", "reach", "--algo", "bc", "--out", "."]
+    subprocess.run(command, cwd=tmp_path, check=True, capture_output=True)
+    assert (tmp_path / "report.html").is_file()
+
+
 def test_a_name_that_was_taken_during_training_loses_neither_run(reach_run, tmp_path):
     run = load_run(reach_run)
     saved = [save_run(tmp_path / "run", run, {}, [{"a": 0}], overwrite=False) for _ in range(3)]

@@ -17,6 +17,7 @@ from itertools import product
 from pathlib import Path
 
 import psutil
+from results import publish
 
 HERE = Path(__file__).resolve().parent
 OURS, PEERS = ("apprenticeship", "gail"), ("sac", "ppo")
@@ -85,6 +86,7 @@ def main():
     for seed, row in product(options.seeds, ROWS):
         if any(fnmatch("/".join(row), pattern) for pattern in options.patterns):
             run(row, seed, options)
+    publish(options.keep, ROWS)
 
 
 if __name__ == "__main__":

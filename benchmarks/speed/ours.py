@@ -4,68 +4,93 @@ Usage: ours.py PROBLEM SEED BAGS ALGO scratch|cloning
 
 At each moment the referee tests the policy that training would have kept, had it been stopped
 then, so the time includes our own selection. On panda-gym the clock starts after the imports, as
-the peer's does. On `pick_place` it runs from the start of the `irl train` process, and all that
-this does after its last iteration (the verdict, saving, the report) is added to every checkpoint.
+the peer's does. On `pick_place` it starts with this process, which is `irl train`, and all that
+the command does after its last iteration (verdict, saving, report) is added to every checkpoint.
 """
 
-import csv
 import json
-import subprocess
 import sys
 import tempfile
 import time
-from pathlib import Path
+from dataclasses import replace
+from unittest.mock import patch
 
 import numpy as np
+import psutil
+from problems import problem_named
 
-from irl_nodes.arena import ArmArena
-from irl_nodes.learning.api import learn
-from irl_nodes.learning.loop import Problem
-from irl_nodes.learning.settings import Settings
-from irl_nodes.lesson import from_demonstrations
+from irl_nodes.cli.commands import app
+from irl_nodes.learning import api, loop
 
-SCORED_EPISODES, SELECTION_SEED = 16, 2 * 10**6
-PANDA_GYM_STEPS = 40_000
+SCORED_EPISODES, SCORED_FAILURES, SELECTION_SEED = 24, 4, 2 * 10**6
+CAPS = 20, 50, 120  # s; a seed repeats, so a run with a higher cap begins like the one before
 
 
 def on_panda_gym(problem, algo, scratch, seed):
     def score(policy):
-        def act(observations):
-            return policy.act(observations[0])[None]
+        results = []
+        while len(results) < SCORED_EPISODES and results.count(False) < SCORED_FAILURES:
+            results.append(problem.succeeds(policy.act, SELECTION_SEED + len(results)))
+        return np.mean(results)
 
-        return np.mean([problem.succeeds(act, SELECTION_SEED + k) for k in range(SCORED_EPISODES)])
+    shown, verdicts = problem.demonstrations(), {}
+    for cap in CAPS:
+        began = time.monotonic()
+        outcome = api.learn(
+            problem.make_env, shown, algo, problem.features, score, scratch, seed, cap,
+            max_steps=None,
+        ).outcome  # fmt: skip
+        overhead = time.monotonic() - began - outcome.history[-1].seconds
+        # The last iteration was cut short by the cap.
+        points = judged(problem, replace(outcome, history=outcome.history[:-1]), overhead, verdicts)
+        if points[-1]["confirmed"]:
+            break
+    return outcome, points
 
-    shown, began = problem.demonstrations(), time.monotonic()
-    outcome = learn(
-        problem.make_env, shown, algo, problem.features, score, scratch, seed,
-        max_steps=PANDA_GYM_STEPS,
-    ).outcome  # fmt: skip
-    whole = time.monotonic() - began
-    return outcome, [checkpoint.seconds for checkpoint in outcome.history], whole
+
+def on_pick_place(bags, algo, scratch, seed):
+    train, outcomes = loop.train, []
+
+    def watched(*arguments):
+        outcomes.append(train(*arguments))
+        return outcomes[0]
+
+    with tempfile.TemporaryDirectory() as folder, patch.object(loop, "train", watched):
+        flags = ["--out", f"{folder}/run", "--algo", algo, "--seed", str(seed)]
+        flags += ["--from-scratch"] * scratch
+        app(["train", bags, "--task", "pick_place", *flags], standalone_mode=False)
+    return outcomes[0], time.time() - psutil.Process().create_time()
 
 
-def on_pick_place(problem, algo, scratch, seed):
-    """The command is timed. Its checkpoints come from a second run, which the seed makes equal."""
-    with tempfile.TemporaryDirectory() as folder:
-        run, began = Path(folder, "run"), time.monotonic()
-        subprocess.run(
-            [
-                *(sys.executable, "-m", "irl_nodes", "train", problem.bags, "--task", "pick_place"),
-                *("--out", run, "--algo", algo, "--seed", str(seed), *["--from-scratch"] * scratch),
-            ],
-            check=True,
-            stdout=sys.stderr,
-        )
-        whole = time.monotonic() - began
-        rows = list(csv.DictReader((run / "history.csv").read_text().splitlines()))
-    print(json.dumps({"timed": True}), flush=True)
-    settings = Settings(algo, seed, scratch)
-    lesson = from_demonstrations([problem.bags], problem.task, problem.robot, settings)
-    states = [shown.states for shown in lesson.demonstrations.values()]
-    arena = ArmArena(lesson.task, lesson.robot, states, lesson.gamma)
-    again = Problem(list(lesson.episodes.values()), lesson.features, arena.encoding, lesson.gamma)
-    return arena, again, settings, rows, whole
+def judged(problem, outcome, overhead, verdicts):
+    """Up to the first checkpoint that is confirmed. No policy gets a second chance."""
+    points = []
+    for count, checkpoint in enumerate(outcome.history, 1):
+        kept = replace(outcome, history=outcome.history[:count]).best
+        if kept.iteration not in verdicts:
+            verdicts[kept.iteration] = problem.judge(kept.policy.act, kept.iteration)
+        success, confirmed = verdicts[kept.iteration]
+        point = {"seconds": checkpoint.seconds + overhead, "steps": checkpoint.steps}
+        points.append(point | {"success": success, "confirmed": confirmed})
+        if confirmed:
+            break
+    return points
 
 
 def main():
     name, seed, bags, algo, start = sys.argv[1:]
+    choice, ending = (algo, start == "scratch", int(seed)), {}
+    if name == "panda-gym":
+        problem = problem_named(name, int(seed), bags)
+        outcome, points = on_panda_gym(problem, *choice)
+    else:
+        outcome, whole = on_pick_place(bags, *choice)
+        problem = problem_named(name, int(seed), bags)
+        points = judged(problem, outcome, whole - outcome.history[-1].seconds, {})
+        ending = {"whole": whole, "final": problem.rate(outcome.best.policy.act)}
+    points[-1] |= ending | {"cloning": problem.rate(outcome.cloned.act)}
+    print(*map(json.dumps, points), sep="\n")
+
+
+if __name__ == "__main__":
+    main()

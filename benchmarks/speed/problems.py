@@ -119,7 +119,7 @@ class PandaGym(Problem):
         while len(episodes) < SHOWN:
             seen, actions = [self._env.reset(seed=int(random.integers(10**6)))[0]], []
             for _ in range(STEPS):
-                actions.append(self._operate(seen[-1], random))
+                actions.append(self.operate(seen[-1], random))
                 observation, _, success, _, _ = self._env.step(actions[-1])
                 seen.append(observation)
             if success:
@@ -133,7 +133,7 @@ class PandaGym(Problem):
         """By panda-gym's own test, which ends the episode."""
         observation, success, late = self._env.reset(seed=seed)[0], False, False
         while not (success or late):
-            observation, _, success, late, _ = self._env.step(act(observation[None])[0])
+            observation, _, success, late, _ = self._env.step(act(observation))
         return bool(success)
 
     @staticmethod
@@ -150,7 +150,7 @@ class PandaGym(Problem):
         return np.column_stack([*near, ready, held, *carried])
 
     @staticmethod
-    def _operate(observation, random):
+    def operate(observation, random):
         to_cube, to_goal = COARSE * observation[:3], COARSE * observation[3:6]
         distance, aside = np.linalg.norm(to_cube), np.linalg.norm(to_cube[:2])
         if distance < 0.04 and observation[-1] < 0.55:

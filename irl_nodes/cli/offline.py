@@ -1,6 +1,8 @@
 """The commands that lead from bags to a policy. None of them needs ROS."""
 
 import json
+import sys
+from contextlib import redirect_stdout
 from dataclasses import asdict
 from pathlib import Path
 from typing import Annotated
@@ -124,7 +126,8 @@ def sweep(
     flags = ["--from-scratch"] * from_scratch + ["--ideal"] * ideal
     flags += [] if minutes is None else ["--minutes", str(minutes)]
     subjects = subjects_of(task, paths or [], robot, flags)
-    rows = run_sweep(plan(subjects, algos, range(seed, seed + seeds), out), ray, jobs)
+    with redirect_stdout(sys.stderr):  # where Ray would announce that a worker has died
+        rows = run_sweep(plan(subjects, algos, range(seed, seed + seeds), out), ray, jobs)
     say(json.dumps({"runs": rows})) if as_json else show_sweep(rows)
     if any("error" in row for row in rows):
         raise Exit(1)

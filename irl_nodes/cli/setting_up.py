@@ -122,17 +122,17 @@ def doctor(
 
 
 def _may_be_bags(path: Path) -> bool:
-    from irl_nodes.demos.storage import STORAGE_SUFFIXES
+    from irl_nodes.demos.finding import STORAGE_SUFFIXES
 
     return path.is_dir() or path.name.endswith(STORAGE_SUFFIXES)
 
 
 def _draft(bags: Path, robot: str, table: float | None, untracked: bool, out: Path) -> "Task":
     from irl_nodes.demos.drafting import Draft
-    from irl_sim import authoring
+    from irl_sim import authoring, files
     from irl_sim.robot import load_robot
 
-    authoring.require_new(out)
+    files.require_new(out)
     draft = Draft([bags], load_robot(robot), table)
     for bag, reason in draft.left_out.items():
         say(f"Left out {bag}: {reason}.")

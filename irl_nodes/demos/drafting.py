@@ -7,11 +7,11 @@ from typing import Any
 
 import numpy as np
 
+from irl_nodes.demos.finding import find_bags
 from irl_nodes.demos.grasps import THINNEST, common_grasps
 from irl_nodes.demos.regions import region_of, tool_section
 from irl_nodes.demos.retiming import seconds_at_limit
 from irl_nodes.demos.sighting import find_objects, watch_all
-from irl_nodes.demos.storage import find_bags
 from irl_sim.robot import Robot
 from irl_sim.task import LONGEST_TIME_LIMIT, TOOL, TRAY_WALL, Task
 
@@ -21,13 +21,13 @@ SCALES = 0.2, 0.06, 0.02  # m
 
 
 class Draft:
-    """`described` holds the task file's keys, and `doubts` what was guessed of each object."""
+    """`described` holds the task file's keys, and `doubts` what was guessed, by the keys to it."""
 
     def __init__(self, paths: Sequence[Path], robot: Robot, table: float | None) -> None:
         bags = find_bags(paths)
         self._robot, self._sources = robot, find_objects(bags, robot)
         self._episodes, self.left_out = watch_all(bags, self._sources, robot)
-        self._names, self.doubts = list(self._sources), dict[str, str]()
+        self._names, self.doubts = list(self._sources), dict[tuple[str, ...], str]()
         self._starts = np.array([states.positions[0] for states in self._episodes])
         self._ends = np.array([states.positions[-1] for states in self._episodes])
         self._grasps = common_grasps(self._episodes, robot)
@@ -37,7 +37,9 @@ class Draft:
         travel = np.median(np.linalg.norm(self._ends - self._starts, axis=-1), axis=0)
         self._pushed = [k for k, way in enumerate(travel) if way > MOVED and k not in self._grasps]
         self._table = self._table_height() if table is None else table
-        self._tool = tool_section(self._episodes, self._table, bool(self._grasps))
+        if table is None:
+            self.doubts["table",] = "its height is a guess; measure it"
+        self._tool = tool_section(self._episodes, self._table, bool(self._grasps), table is None)
         self._objects = {name: self._body(k) for k, name in enumerate(self._names)}
         self._features, self._success, self._moves = list[str](), list[str](), list[Any]()
         for k in self._grasps:
@@ -82,7 +84,7 @@ class Draft:
         lowest = min(
             (heights[k] - self._width(k) / 2 for k in [*self._grasps, *self._pushed]), default=0.0
         )
-        return float(lowest) if abs(lowest) > LEVEL else 0.0
+        return 0.0 if -LEVEL < lowest < THINNEST else float(lowest)
 
     def _body(self, k: int, solid: float | None = None) -> dict[str, Any]:
         """A box if it is moved or has a `solid` width, and else a point."""
@@ -90,11 +92,15 @@ class Draft:
         still = all(np.ptp(states.positions[:, k], axis=0).max() == 0 for states in self._episodes)
         given_once = {"tracked": False} if still and (k in self._grasps or solid) else {}
         if not (solid or k in self._grasps or k in self._pushed):
-            self.doubts[name] = "never moved, so taken for a place; if solid, give shape and size"
+            self.doubts["objects", name] = (
+                "never moved, so taken for a place; if solid, give shape and size"
+            )
             return {"shape": "point", "start": region_of(places), **self._sources[name]}
         width, height = solid or self._width(k), 2 * float(np.median(places[:, 2]))
         height = height if THINNEST < height < 4 * width else width
-        self.doubts[name] = "its size is " + ("from the grasp" if k in self._grasps else "a guess")
+        self.doubts["objects", name] = "its size is " + (
+            "from the grasp" if k in self._grasps else "a guess"
+        )
         places[:, 2] = np.median(places[:, 2]) - height / 2
         turns = np.array([states.rotations[0, k, :2, 0] for states in self._episodes])
         yaws = np.degrees(np.angle((turns @ [1, 1j]) ** 4) / 4)
@@ -119,7 +125,9 @@ class Draft:
         middle = np.median(ends, axis=0)
         start = dict(zip("xyz", (middle - [0, 0, self._table]).round(3).tolist(), strict=True))
         self._objects[name] = {"shape": "point", "start": start, "tracked": False}
-        self.doubts[name] = "no pose in the bags is near the end, so this is where that usually is"
+        self.doubts["objects", name] = (
+            "no pose in the bags is near the end, so this is where that usually is"
+        )
         return name, ends - middle
 
     def _carry(self, k: int) -> None:
@@ -155,7 +163,9 @@ class Draft:
     def _tray(self, k: int) -> dict[str, Any]:
         """Something that the load ends up lower than the top of."""
         name, body = self._names[k], self._body(k, solid=USUAL_TRAY[0])
-        self.doubts[name] = "the load ends inside it, so taken for a tray; its size is a guess"
+        self.doubts["objects", name] = (
+            "the load ends inside it, so taken for a tray; its size is a guess"
+        )
         height = (
             max(body["size"][2], 2 * TRAY_WALL)
             if body["size"][2] < USUAL_TRAY[0]

@@ -1,19 +1,26 @@
 """Poses from one frame into another, through the transforms of `/tf`."""
 
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
 from scipy.spatial.transform import Rotation
 
 from irl_nodes.demos.series import Series
-
-UNSET = np.array([0, 0, 0, 1e-30])  # too small to change any other quaternion
+from irl_sim.state import UNSET
 
 
 def pose_values(position: Any, orientation: Any) -> tuple[float, ...]:
     """A message's pose or transform as x, y, z and a quaternion x, y, z, w."""
     at, turn = position, orientation
     return at.x, at.y, at.z, turn.x, turn.y, turn.z, turn.w
+
+
+def links_in(message: Any) -> Iterator[tuple[str, str, Any, tuple[float, ...]]]:
+    """Each transform of a TFMessage: parent, child, header and `pose_values`."""
+    for one in message.transforms:
+        values = pose_values(one.transform.translation, one.transform.rotation)
+        yield one.header.frame_id.lstrip("/"), one.child_frame_id.lstrip("/"), one.header, values
 
 
 def is_named(full: str, name: str) -> bool:

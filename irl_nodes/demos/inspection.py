@@ -9,10 +9,11 @@ from pathlib import Path
 
 import numpy as np
 
+from irl_nodes.demos.finding import find_bags
 from irl_nodes.demos.loading import WAS_INTERRUPTED, Demonstrations, read_or_explain, review
 from irl_nodes.demos.reader import Recording
 from irl_nodes.demos.resampling import NO_CLOCK, blind_move, joints_at
-from irl_nodes.demos.storage import UnusableBag, find_bags
+from irl_nodes.demos.storage import UnusableBag
 from irl_nodes.demos.story import common_offsets, failed_tests, require_limits
 from irl_nodes.demos.writer import CORRECTION, INTERRUPTED, OPEN, recover
 from irl_nodes.progress import tracked
@@ -154,7 +155,7 @@ def _check_limits(
         )
     if (speeds > robot.per_joint("velocity")).any():
         found.limits_exceeded.append("joint speed")
-    if (beyond := np.abs(joints - joints.clip(*robot.joint_limits)).max(0)).max() > 0.01:
+    if (beyond := robot.beyond_limits(joints).max(0)).max() > 0.01:
         found.limits_exceeded.append("joint range")
         name = list(robot.joints)[beyond.argmax()]
         found.notes.append(f"{name} goes {beyond.max():.2f} rad beyond the profile's limit")

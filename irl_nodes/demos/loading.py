@@ -7,16 +7,17 @@ from pathlib import Path
 
 import numpy as np
 
+from irl_nodes.demos.finding import find_bags
 from irl_nodes.demos.motion import fit_motion, strays
 from irl_nodes.demos.reader import Recording, read_bag
 from irl_nodes.demos.resampling import first_reading, resample
 from irl_nodes.demos.retiming import BRISK, UNFINISHED, Pace, retime
-from irl_nodes.demos.storage import UnusableBag, find_bags
+from irl_nodes.demos.storage import UnusableBag
 from irl_nodes.demos.story import require_motion, require_task_done
 from irl_nodes.demos.writer import CORRECTION, INTERRUPTED
 from irl_nodes.episode import Episode
-from irl_nodes.features.diagnoses import styles
 from irl_nodes.features.listed import task_features
+from irl_nodes.features.styles import styles
 from irl_nodes.progress import tracked
 from irl_sim.actions import Actions
 from irl_sim.errors import IrlError

@@ -1,4 +1,4 @@
-"""From episodes of a motion to a task: the path in their midst, and features along it."""
+"""From episodes of a motion to the path in their midst."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -8,15 +8,13 @@ import numpy as np
 from scipy.ndimage import gaussian_filter1d
 
 from irl_nodes.demos.alignment import average, pairing, warped_distance
+from irl_nodes.demos.motion_task import with_path
 from irl_nodes.demos.retiming import Pace, retime, seconds_at_limit
 from irl_nodes.demos.series import interpolate
-from irl_nodes.demos.storage import UnusableBag
-from irl_sim.kinematics import turn_between
-from irl_sim.path import LEVER, ToolPath, pose_points
+from irl_sim.path import ToolPath, pose_points
 from irl_sim.robot import Robot
-from irl_sim.shadow import Shadow
 from irl_sim.state import CONTROL_PERIOD, STEP, Reading, State
-from irl_sim.task import AXES, LONGEST_TIME_LIMIT, Region, Task
+from irl_sim.task import Task
 
 # A motion keeps the pace at which it was shown. Only standing still is cut, and what is too fast.
 PACE = Pace(slowest=0.05, fastest=0.8, most_speed_up=1.0)
@@ -26,10 +24,7 @@ QUORUM, SAME_PLACE = 0.7, 0.04
 STRAY_FACTOR, STRAY_DISTANCE = 3.0, 0.04
 USUAL_FOR_TWO = 0.05  # m, as two episodes cannot say what is usual
 SMOOTHING = 1.0  # steps
-START_MARGIN, WORKSPACE_MARGIN, FLOOR_MARGIN = 0.02, 0.1, 0.005  # m
-TABLE_MARGIN, LIMIT_MARGIN = 0.005, 0.04  # m and rad
-FEATURE_SCALES = 0.01, 0.04  # m: the least and the most
-SPARE_TIME = 3.0  # s, and half the path's own
+LIMIT_MARGIN = 0.04  # rad
 
 
 @dataclass(frozen=True)
@@ -121,7 +116,7 @@ def fit_motion(
         np.mean([is_open for _, is_open in shown], 0) > 0.5,
         dict(zip(robot.joints, joints.T, strict=True)),
     )
-    fitted = _with_path(task, robot, path, [readings for readings, _ in shown])
+    fitted = with_path(task, robot, path, [readings for readings, _ in shown])
     return fitted, [(readings, is_open[:-1]) for readings, is_open in shown]
 
 
@@ -146,52 +141,6 @@ def _shared_waits(points: np.ndarray, episodes: Sequence[Paced], places: np.ndar
         waits[:, cluster] = 0
 
 
-def _with_path(task: Task, robot: Robot, path: ToolPath, shown: Sequence[Reading]) -> Task:
-    time_limit = float(np.ceil(1.5 * len(path) * STEP + SPARE_TIME))
-    if time_limit > LONGEST_TIME_LIMIT:
-        raise UnusableBag(
-            f"the motion takes {len(path) * STEP:.0f} s, and the limit is "
-            f"{(LONGEST_TIME_LIMIT - SPARE_TIME) / 1.5:.0f} s; record it in parts"
-        )
-    tools, rotations = robot.chain.pose(np.array([readings.joints for readings in shown]))
-    table = _table_below(task, robot, shown, float(tools[..., 2].min()))
-    heights = tools - [0, 0, table]
-    workspace = _bounds(heights.reshape(-1, 3), WORKSPACE_MARGIN)
-    floor = min(task.tool.workspace.z[0], heights[..., 2].min() - FLOOR_MARGIN)
-    workspace[0, 2] = max(workspace[0, 2], floor)
-    start = _bounds(heights[:, 0], START_MARGIN).clip(*workspace)
-    gripper = "free" if np.ptp(path.is_open * 1) else "open" if path.is_open[0] else "closed"
-    tool = {"start": _region(start), "workspace": _region(workspace), "gripper": gripper}
-
-    # An axis along which the episodes agree closely is held to closely.
-    errors = [tools - path.positions, LEVER * turn_between(path.rotations, rotations)]
-    spreads = np.sqrt(np.square(np.concatenate(errors, -1)).mean((0, 1))).clip(*FEATURE_SCALES)
-    scales = spreads / np.repeat([1, LEVER], 3)
-    features = ["on_path(0.1)", "on_path(0.03)"]
-    features += [
-        f"follows({a}, {s:.2g})" for a, s in zip(AXES, scales, strict=True) if a in task.tool.axes
-    ]
-    features += ["grips_as_shown()"] * (gripper == "free")
-    position = (*task.table.position[:2], table)
-    return task.model_copy(
-        update={
-            "path": path,
-            "time_limit": time_limit,
-            "tool": task.tool.model_copy(update=tool),
-            "table": task.table.model_copy(update={"position": position}),
-            "features": (*features, *task.features),
-        }
-    )
-
-
-def _table_below(task: Task, robot: Robot, shown: Sequence[Reading], lowest: float) -> float:
-    """The table's height, lowered if the real arm went where the task file has the table."""
-    shadow = Shadow(task, robot)
-    gaps = [shadow.above_table(joints) for readings in shown for joints in readings.joints[::2]]
-    shadow.close()
-    return min(task.table_height + min(min(gaps) - TABLE_MARGIN, 0), lowest)
-
-
 def _smoothed(values: np.ndarray, steps: float) -> np.ndarray:
     """Mirrored through each end, which therefore stays where it is."""
     reach = min(round(4 * steps), len(values) - 1)
@@ -204,11 +153,3 @@ def _rotations(points: np.ndarray) -> np.ndarray:
     left, _, right = np.linalg.svd(points[:, 3:].reshape(-1, 3, 3))
     left[..., 2] *= np.linalg.det(left @ right)[:, None]
     return left @ right
-
-
-def _bounds(points: np.ndarray, margin: float) -> np.ndarray:
-    return np.array([points.min(0) - margin, points.max(0) + margin]).round(4)
-
-
-def _region(bounds: np.ndarray) -> Region:
-    return Region(**dict(zip("xyz", bounds.T.tolist(), strict=True)))

@@ -3,7 +3,7 @@
 import numpy as np
 
 from irl_nodes.demos.clock import Arrivals, Clock
-from irl_nodes.demos.frames import Frames, is_named, pose_values
+from irl_nodes.demos.frames import Frames, is_named, links_in
 from irl_nodes.demos.series import Series
 from irl_nodes.demos.storage import TRANSFORMS, Bag
 from irl_nodes.demos.tables import WHEN, Tables
@@ -81,10 +81,8 @@ def _frames(bag: Bag, clock: Clock) -> Frames:
     tables, frames = Tables(), Frames()
     topics = [topic for topic, kind in bag.types.items() if kind == TRANSFORMS]
     for _, order, arrival, message in bag.messages(topics):
-        for one in message.transforms:
-            key = one.header.frame_id.lstrip("/"), one.child_frame_id.lstrip("/")
-            values = pose_values(one.transform.translation, one.transform.rotation)
-            tables.add(key, order, arrival, one.header, values)
+        for parent, child, header, values in links_in(message):
+            tables.add((parent, child), order, arrival, header, values)
     for parent, child in sorted(tables, key=lambda key: len(tables[key])):
         if poses := _poses(tables.rows((parent, child), 7), clock):
             frames.links[child] = parent, poses

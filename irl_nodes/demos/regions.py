@@ -25,14 +25,20 @@ def region_of(places: np.ndarray, spare: float = SPARE) -> dict[str, Any]:
     return region
 
 
-def tool_section(episodes: Sequence[State], table: float, grasping: bool) -> dict[str, Any]:
-    """The usual workspace, widened to wherever the tool went."""
+def tool_section(
+    episodes: Sequence[State], table: float, grasping: bool, guessed: bool
+) -> dict[str, Any]:
+    """The usual workspace, widened to wherever the tool went.
+
+    Over a table whose height is only `guessed`, it goes no lower than the tool has been.
+    """
     turns = [turn_between(one.tool_rotation[0], one.tool_rotation)[:, 2] for one in episodes]
     turning = np.quantile([np.abs(turn).max() for turn in turns], 0.75) > TURNED
     mostly_open = np.mean([states.is_open.mean() for states in episodes]) > 0.5
     paths = [states.tool - [0, 0, table] for states in episodes]
     reached, (low, high) = np.vstack(paths), Tool().workspace.bounds
-    # The floor keeps the fingers off the table, so it stays where it is.
+    if guessed:
+        low[2] = max(low[2], reached[:, 2].min() - SAME)
     low[:2], high = (
         np.minimum(low, reached.min(0) - SPARE)[:2],
         np.maximum(high, reached.max(0) + SPARE),

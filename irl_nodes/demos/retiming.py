@@ -69,7 +69,7 @@ def gripper_commands(opening: np.ndarray, gripper: Gripper) -> tuple[np.ndarray,
     return is_open[:-1], moving[:-1]
 
 
-def retime(states: State, task: Task, robot: Robot, pace: Pace = BRISK) -> Retimed:
+def retime(states: State, task: Task, robot: Robot, pace: Pace) -> Retimed:
     """`states` are at the control rate."""
     joints = gaussian_filter1d(states.joints, SMOOTHING / CONTROL_PERIOD, axis=0, mode="nearest")
     stands = standstills(joints, robot)

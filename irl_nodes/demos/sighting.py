@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from irl_nodes.demos.frames import links_in
 from irl_nodes.demos.reader import read_bag
 from irl_nodes.demos.resampling import resample
 from irl_nodes.demos.storage import POSE, TRANSFORMS, Bag, UnusableBag
@@ -78,9 +79,9 @@ def _candidates(path: Path, robot: Robot) -> Sources:
         topics = sorted(topic for topic, kind in bag.types.items() if kind == POSE)
         trees = [topic for topic, kind in bag.types.items() if kind == TRANSFORMS]
         parents = {
-            one.child_frame_id.lstrip("/"): one.header.frame_id.lstrip("/")
+            child: parent
             for *_, message in bag.messages(trees)
-            for one in message.transforms
+            for parent, child, *_ in links_in(message)
         }
     links = {link.get("name") for link in robot.model().findall("link")}
     sources: Sources = {}

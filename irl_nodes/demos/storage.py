@@ -1,12 +1,11 @@
-"""Find bags, and get at the messages in any kind of them. Nothing here changes a bag."""
+"""Get at the messages in any kind of bag. Nothing here changes a bag."""
 
-import re
 import shutil
 import sqlite3
 import sys
 import tempfile
 from collections import Counter
-from collections.abc import Callable, Collection, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from contextlib import ExitStack, closing, contextmanager
 from functools import cache
 from pathlib import Path
@@ -18,6 +17,7 @@ from rosbags.typesys import Stores, get_types_from_msg, get_typestore
 from rosbags.typesys.store import Typestore
 from ruamel.yaml import YAML
 
+from irl_nodes.demos.finding import METADATA, splits
 from irl_sim.errors import IrlError
 
 if sys.version_info >= (3, 14):
@@ -28,8 +28,7 @@ else:
 JOINT_STATE, POSE = "sensor_msgs/msg/JointState", "geometry_msgs/msg/PoseStamped"
 TRANSFORMS = "tf2_msgs/msg/TFMessage"
 READ = JOINT_STATE, POSE, TRANSFORMS
-METADATA, METADATA_KEY = "metadata.yaml", "rosbag2_bagfile_information"
-STORAGE_SUFFIXES = (".mcap", ".db3", ".bag", ".mcap.zstd", ".db3.zstd")
+METADATA_KEY = "rosbag2_bagfile_information"
 
 # A message's topic, place in its file, arrival (ns) and bytes.
 Stored = tuple[str, int, int, bytes]
@@ -53,40 +52,6 @@ def typestore(store: Stores = Stores.ROS2_HUMBLE) -> Typestore:
     return types
 
 
-def find_bags(paths: Iterable[Path]) -> list[Path]:
-    """The bags that are, or lie below, the given paths. Each appears once."""
-    bags: dict[Path, Path] = {}
-    for path in paths:
-        if not path.exists():
-            raise IrlError(f"{path} does not exist; give a bag or a folder of bags")
-        found = list(_bags_below(path))
-        if not found:
-            raise IrlError(
-                f"{path} holds no bags; a bag is a folder with a {METADATA}, or a file "
-                f"ending in {', '.join(STORAGE_SUFFIXES)} (`irl record` makes them)"
-            )
-        bags |= {bag.resolve(): bag for bag in found}
-    return list(bags.values())
-
-
-def _bags_below(path: Path) -> Iterator[Path]:
-    if path.is_file():
-        yield from [path] * path.name.endswith(STORAGE_SUFFIXES)
-    elif (path / METADATA).is_file() or _splits(path):
-        yield path
-    elif path.is_dir():
-        for child in sorted(path.iterdir()):
-            if not child.name.startswith("."):
-                yield from _bags_below(child)
-
-
-def _splits(folder: Path) -> list[Path]:
-    """The files of a bag that has no metadata, as `ros2 bag record` leaves it when it is killed."""
-    name = re.compile(re.escape(folder.resolve().name) + r"_(\d+)\.(mcap|db3)(\.zstd)?")
-    numbered = {int(m[1]): file for file in folder.glob("*") if (m := name.fullmatch(file.name))}
-    return [numbered[number] for number in sorted(numbered)] if 0 in numbered else []
-
-
 class Bag:
     """Each storage file is opened by itself, as metadata often disagrees with it in details.
 
@@ -94,7 +59,7 @@ class Bag:
     """
 
     def __init__(self, path: Path) -> None:
-        self._stack, self._files = ExitStack(), [path] if path.is_file() else _splits(path)
+        self._stack, self._files = ExitStack(), [path] if path.is_file() else splits(path)
         self._listed: dict[str, int] = {}
         self._squeezed, self.marks = False, dict[str, str]()
         self._guessed = not (path / METADATA).is_file()

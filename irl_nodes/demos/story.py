@@ -26,7 +26,7 @@ def require_motion(states: State) -> None:
 
 
 def require_limits(joints: np.ndarray, robot: Robot) -> None:
-    beyond = np.abs(joints - joints.clip(*robot.joint_limits)).max(0)
+    beyond = robot.beyond_limits(joints).max(0)
     if beyond.max() > BEYOND_LIMIT:
         raise UnusableBag(
             f"{list(robot.joints)[beyond.argmax()]} goes {beyond.max():.1f} rad beyond its limit; "

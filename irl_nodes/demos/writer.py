@@ -17,7 +17,8 @@ from rosbags.rosbag2.storage_sqlite3 import Sqlite3Writer
 from rosbags.typesys import Stores
 from ruamel.yaml import YAML
 
-from irl_nodes.demos.storage import METADATA, METADATA_KEY, typestore
+from irl_nodes.demos.finding import METADATA
+from irl_nodes.demos.storage import METADATA_KEY, typestore
 from irl_sim.errors import IrlError
 
 FORMAT_KEY, FORMAT_VERSION = "irl_nodes_format", 1

@@ -9,7 +9,7 @@ from collections.abc import Callable
 import numpy as np
 from scipy.special import expit
 
-from irl_sim.path import LEVER
+from irl_sim.path import AS_LENGTHS
 from irl_sim.scene import Scene
 from irl_sim.task import AXES
 from irl_sim.urdf import TIP
@@ -119,7 +119,7 @@ def slow(scene: Scene, scale: float) -> np.ndarray:
 
 def on_path(scene: Scene, scale: float) -> np.ndarray:
     """The tool is where a motion's path has it, turned the same way, and gripping as shown."""
-    miss = np.linalg.norm(scene.path_error * np.repeat([1, LEVER], 3), axis=-1)
+    miss = np.linalg.norm(scene.path_error * AS_LENGTHS, axis=-1)
     return np.exp(-miss / scale) * (1 + scene.grips_as_shown) / 2
 
 

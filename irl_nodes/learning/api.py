@@ -48,6 +48,7 @@ def learn(
     from_scratch: bool = False,
     seed: int = 0,
     seconds: float | None = None,
+    keep_idle: bool = False,
     **settings: Any,
 ) -> LearnedPolicy:
     """Learn a policy from demonstrations. The environment's reward and `info` are never read.
@@ -55,7 +56,9 @@ def learn(
     `features` maps a batch of observations and one of actions to φ, (N, k); by default φ is the
     observation. `score` rates a policy, higher being better, and picks the checkpoint to keep;
     by default that is the one whose states are closest to the demonstrations'. `seconds` is a
-    cap. Further keywords are fields of `Settings`; `max_steps` defaults to 50,000.
+    cap. Where the demonstrations all arrive early and then idle, they and the learner's episodes
+    are cut short, unless `keep_idle`. Further keywords are fields of `Settings`;
+    `max_steps` defaults to 50,000.
 
     `make_env` and `score` are called in a forked process too.
     """
@@ -66,7 +69,7 @@ def learn(
         observation_space, action_space = env.observation_space, env.action_space
     shown = [flattened(episode, observation_space, action_space) for episode in episodes]
     encoding = encoding_for(action_space, shown)
-    if needed := steps_needed(shown, encoding.scale):
+    if needed := None if keep_idle else steps_needed(shown, encoding.scale):
         shown = [episode.first(needed) for episode in shown]
     longest = max(map(len, shown))
     settings.setdefault("lookahead", int(np.clip(longest // 12, 2, Settings.lookahead)))

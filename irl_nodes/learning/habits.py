@@ -9,6 +9,7 @@ from irl_nodes.features.expectations import Features
 
 SPARE = 1.3  # times the steps that the demonstrations take to settle
 WORTH = 0.8  # of the length; a steady approach would give just under 1
+FEWEST = 10  # steps
 RISE = 0.05
 
 
@@ -23,10 +24,11 @@ def steps_needed(episodes: Sequence[Episode], scale: np.ndarray) -> int | None:
     seen = np.array([episode.observations for episode in episodes]) / scale
     to_go = np.linalg.norm(seen - seen[:, -1:], axis=-1).mean(0)
     jitter = np.median(to_go[2 * length // 3 :])
-    if to_go[0] <= 2.5 * jitter:
+    # An observation may jump just after a reset, which is no arrival.
+    if length < 2 * FEWEST or to_go[FEWEST // 3] <= 2.5 * jitter:
         return None
     needed = round(SPARE * (np.flatnonzero(to_go > 1.5 * jitter + 0.02 * to_go[0])[-1] + 1))
-    return needed if needed <= WORTH * length else None
+    return max(needed, FEWEST) if needed <= WORTH * length else None
 
 
 def merits_among(features: Features, episodes: Sequence[Episode]) -> np.ndarray:

@@ -60,7 +60,7 @@ def train(
     """Alternate between revising the reward and improving the policy, until it stops helping."""
     with _seeded_on_one_core(settings.seed):
         learner = Learner(worker, problem, settings.for_repeats(problem.repeats))
-        outcome, reward = Outcome(learner.cloned, problem.gamma), learner.reward
+        outcome, reward = Outcome(learner.cloned), learner.reward
         for iteration in range(settings.max_iterations + 1):
             outcome.history.append(latest := learner.checkpoint(iteration))
             stalled = outcome.stalled_for >= settings.patience

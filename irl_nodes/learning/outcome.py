@@ -31,7 +31,6 @@ class Outcome:
     """For a linear reward, `points` holds each checkpoint's μ, and `mixture` is over those."""
 
     cloned: Policy | None
-    gamma: float
     history: list[Checkpoint] = field(default_factory=list)
     converged: bool = False
     points: np.ndarray | None = None

@@ -151,6 +151,7 @@ class Bayesian(Rule):
 
         def log_likelihood(weights: np.ndarray) -> np.ndarray:
             returns = weights @ seen.T
+            # scipy's logsumexp costs more in checks than this does, at every step of the chains.
             most = returns.max(-1)
             normaliser = most + np.log(np.exp(returns - most[:, None]).sum(-1))
             return weights @ shown.sum(0) - len(shown) * normaliser

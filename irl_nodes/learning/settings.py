@@ -87,10 +87,14 @@ class Settings:
             slowing=self.slowing * repeats**2,
         )
 
-    def without_demonstrations(self) -> "Settings":
-        """With nobody to lead the way, the networks need more room and must stay supple longer."""
+    def without_demonstrations(self, grasping: bool) -> "Settings":
+        """With nobody to lead the way the critics need more room. A grasp takes long to discover,
+        and the networks must still be supple by then."""
         return replace(
-            self, from_scratch=True, critic_width=2 * self.critic_width, slowing=3 * self.slowing
+            self,
+            from_scratch=True,
+            critic_width=2 * self.critic_width,
+            slowing=self.slowing * (3 if grasping else 1),
         )
 
     @property

@@ -71,7 +71,7 @@ class Trpo(Optimiser):
     def _advantages(self, rows: np.ndarray, rewards: np.ndarray, values: np.ndarray) -> np.ndarray:
         """Generalised advantage estimates. A terminal state lasts for ever, as in μ."""
         gamma, is_last = self._gamma, rows == self._replay["last"][rows]
-        ended = is_last & self._replay["terminated"][rows]
+        ended = self._replay.ended(rows)
         values[ended] = rewards[ended] / (1 - gamma)
         advantages = np.zeros_like(values)
         for index in np.flatnonzero(~is_last)[::-1]:

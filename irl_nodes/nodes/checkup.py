@@ -12,9 +12,10 @@ from std_msgs.msg import String
 
 from irl_nodes.nodes.base import REAL, TASK_AND_ROBOT, IrlNode
 from irl_nodes.nodes.guards import Guards
-from irl_nodes.nodes.outputs import ACTIONS, Rivals, command_topic, gripper_output
+from irl_nodes.nodes.outputs import ACTIONS, command_topic, gripper_output
 from irl_nodes.nodes.poses import Poses
 from irl_nodes.nodes.process import Graph, ros
+from irl_nodes.nodes.rivals import Rivals
 from irl_nodes.nodes.sensors import Joints
 from irl_sim.clearance import Clearance
 from irl_sim.errors import IrlError
@@ -124,7 +125,7 @@ class Doctor(Listener):
 
     def _pose_problem(self) -> str | None:
         joints, robot = self.joints.arm, self.robot
-        for k in np.flatnonzero(np.abs(joints - joints.clip(*robot.joint_limits)) > 0.01):
+        for k in np.flatnonzero(robot.beyond_limits(joints) > 0.01):
             return f"{list(robot.joints)[k]} is at {joints[k]:.2f}, outside the profile's limits"
         obstacle = Clearance(self._task, robot).obstacle(robot.per_joint("home"), joints)
         return obstacle and f"as it stands, {obstacle}; check the table's height and the tool"

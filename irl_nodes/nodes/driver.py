@@ -9,8 +9,9 @@ from std_msgs.msg import String
 from irl_nodes.nodes.base import HOLDING, HOMING, LATCHED, OK, RUNNING, TAKEN_OVER, WARN, IrlNode
 from irl_nodes.nodes.fingers import Fingers
 from irl_nodes.nodes.guards import Guards
-from irl_nodes.nodes.outputs import Rivals, arm_output
+from irl_nodes.nodes.outputs import arm_output
 from irl_nodes.nodes.poses import Poses
+from irl_nodes.nodes.rivals import Rivals
 from irl_nodes.nodes.sensors import Joints
 from irl_nodes.nodes.steering import Steering
 from irl_sim.errors import IrlError

@@ -5,7 +5,7 @@ from typing import Any
 from std_msgs.msg import Float64, Float64MultiArray, MultiArrayDimension, MultiArrayLayout
 
 from irl_nodes.features.listed import task_features
-from irl_nodes.nodes.base import REAL, RUN, TASK_AND_ROBOT, WARN, IrlNode
+from irl_nodes.nodes.base import REAL, RUN, WARN, IrlNode
 from irl_nodes.nodes.process import run
 from irl_nodes.nodes.sensors import Sensors
 from irl_sim.actions import Actions
@@ -19,7 +19,7 @@ class FeatureNode(IrlNode):
     """φ(s, a) comes one step after s, because as in a bag, the motion that follows reveals a."""
 
     NAME = "features"
-    PARAMETERS = TASK_AND_ROBOT | RUN | REAL | {
+    PARAMETERS = RUN | REAL | {
         "trust": (False, "Allow running the Python files of features that are stored in the run"),
     }  # fmt: skip
 

@@ -2,10 +2,12 @@
 
 from dataclasses import dataclass
 
+from irl_sim.world import PHYSICS_RATE
+
 
 @dataclass(frozen=True)
 class Flaws:
-    physics_rate: float = 120.0  # Hz
+    physics_rate: float = PHYSICS_RATE  # Hz
     latency: float = 0.0  # s until a command takes effect
     ticks_per_message: int = 1  # of joint states and poses
     gripper_delay: float = 0.0  # s more until the fingers move

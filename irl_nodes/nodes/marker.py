@@ -9,7 +9,7 @@ from scipy.spatial.transform import Rotation
 from std_msgs.msg import ColorRGBA, Header
 from visualization_msgs.msg import Marker, MarkerArray
 
-from irl_nodes.nodes.base import REAL, RUN, TASK_AND_ROBOT, WARN, IrlNode
+from irl_nodes.nodes.base import REAL, RUN, WARN, IrlNode
 from irl_nodes.nodes.poses import pose_message
 from irl_nodes.nodes.process import run
 from irl_nodes.nodes.sensors import Sensors
@@ -27,7 +27,7 @@ class MarkerNode(IrlNode):
     """Objects are drawn where a policy takes them to be, and vanish when that is not known."""
 
     NAME = "markers"
-    PARAMETERS = TASK_AND_ROBOT | RUN | REAL
+    PARAMETERS = RUN | REAL
 
     def __init__(self, **node_options: Any) -> None:
         super().__init__(**node_options)

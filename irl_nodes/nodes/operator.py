@@ -19,7 +19,6 @@ from irl_nodes.nodes.base import (
     RUN,
     RUNNING,
     TAKEN_OVER,
-    TASK_AND_ROBOT,
     WARN,
     IrlNode,
 )
@@ -42,7 +41,7 @@ class OperatorNode(IrlNode):
     """
 
     NAME = "operator"
-    PARAMETERS = TASK_AND_ROBOT | RUN | REAL | STEERING | {
+    PARAMETERS = RUN | REAL | STEERING | {
         "operator": ("topic", "keyboard, gamepad, browser, topic or hand"),
         "layout": ("", "A gamepad layout's name or file; with topic or hand, for its buttons"),
         "port": (0, "The browser page's port on this computer; 0 for any that is free"),
@@ -90,7 +89,7 @@ class OperatorNode(IrlNode):
 
     def steer(self, shares: np.ndarray) -> None:
         """A twist in shares of the speed limits. It lasts a moment only, so repeat it."""
-        limits = np.repeat([self.robot.tool.speed, self.robot.tool.turn_speed], 3)
+        limits = self.robot.tool.twist
         linear, angular = (
             Vector3(**dict(zip("xyz", half, strict=True)))
             for half in (shares.clip(-1, 1) * limits * (not self.busy)).reshape(2, 3).tolist()

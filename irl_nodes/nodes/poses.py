@@ -10,7 +10,7 @@ import numpy as np
 from geometry_msgs.msg import Point, Pose, PoseStamped, Quaternion
 from std_msgs.msg import Header
 
-from irl_nodes.demos.frames import Frames, is_named, pose_values, rotations
+from irl_nodes.demos.frames import Frames, is_named, links_in, pose_values, rotations
 from irl_nodes.demos.series import Series
 from irl_nodes.nodes.base import IrlNode, seconds
 from irl_sim.robot import Robot
@@ -91,10 +91,8 @@ class Poses:
         return np.array([name in placed for name in self.names], bool)
 
     def on_transforms(self, message: Any, static: bool = False) -> None:
-        for one in message.transforms:
-            values = pose_values(one.transform.translation, one.transform.rotation)
-            child, parent = one.child_frame_id.lstrip("/"), one.header.frame_id.lstrip("/")
-            stamp, last = seconds(one.header.stamp), self._stamps.get(child)
+        for parent, child, header, values in links_in(message):
+            stamp, last = seconds(header.stamp), self._stamps.get(child)
             self._stamps[child] = stamp
             if all(map(math.isfinite, values)) and (static or not stamp or stamp != last):
                 self._frames.links[child] = parent, Series(ONCE, np.array([values]))

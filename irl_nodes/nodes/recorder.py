@@ -10,7 +10,7 @@ from std_msgs.msg import String
 
 from irl_nodes.demos import writer
 from irl_nodes.demos.writer import CORRECTION, DISK_ERRORS, EpisodeWriter
-from irl_nodes.nodes.base import LATCHED, REAL, RUN, TAKEN_OVER, TASK_AND_ROBOT, WARN, IrlNode
+from irl_nodes.nodes.base import LATCHED, REAL, RUN, TAKEN_OVER, WARN, IrlNode
 from irl_nodes.nodes.poses import Poses
 from irl_nodes.nodes.process import run
 from irl_nodes.nodes.sensors import Joints
@@ -24,7 +24,7 @@ class RecorderNode(IrlNode):
     """Messages are stored as they came, under their names on a real arm."""
 
     NAME = "recorder"
-    PARAMETERS = TASK_AND_ROBOT | RUN | REAL | {
+    PARAMETERS = RUN | REAL | {
         "out": ("", "The folder that episodes are added to"),
         "topics": ("", "Further topics to record, such as cameras, with commas between them"),
     }  # fmt: skip

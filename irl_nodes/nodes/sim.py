@@ -3,7 +3,7 @@
 from collections import deque
 from collections.abc import Callable, Iterator
 from functools import partial
-from itertools import count, cycle
+from itertools import cycle
 from pathlib import Path
 from typing import Any
 
@@ -17,14 +17,14 @@ from std_msgs.msg import Float64MultiArray, Header
 from trajectory_msgs.msg import JointTrajectory, JointTrajectoryPoint
 
 from irl_nodes.demos.loading import load_starts
-from irl_nodes.nodes.base import LATCHED, RUN, TASK_AND_ROBOT, WARN, IrlNode, seconds
+from irl_nodes.nodes.base import LATCHED, RUN, WARN, IrlNode, seconds
 from irl_nodes.nodes.flaws import HARSH, Flaws
 from irl_nodes.nodes.outputs import command_topic
 from irl_nodes.nodes.poses import pose_message
 from irl_nodes.nodes.process import run
 from irl_sim.errors import IrlError
 from irl_sim.robot import Gripper, Robot
-from irl_sim.starts import Purpose, draw_start
+from irl_sim.starts import Purpose, stream_of_starts
 from irl_sim.state import Reading
 from irl_sim.trajectory import Trajectory, Waypoint
 from irl_sim.world import World
@@ -32,17 +32,13 @@ from irl_sim.world import World
 
 class SimNode(IrlNode):
     NAME = "simulator"
-    PARAMETERS = (
-        TASK_AND_ROBOT
-        | RUN
-        | {
-            "seed": (0, "Seeds the starts"),
-            "starts": ("", "Bags whose first states are the starts, in turn"),
-            "rate": (60.0, "Joint states and poses per simulated second"),
-            "speed": (1.0, "Simulated seconds per second; at 0 it does not advance by itself"),
-            "harsh": (False, "Add latency, noise, a slow gripper and other masses and friction"),
-        }
-    )
+    PARAMETERS = RUN | {
+        "seed": (0, "Seeds the starts"),
+        "starts": ("", "Bags whose first states are the starts, in turn"),
+        "rate": (60.0, "Joint states and poses per simulated second"),
+        "speed": (1.0, "Simulated seconds per second; at 0 it does not advance by itself"),
+        "harsh": (False, "Add latency, noise, a slow gripper and other masses and friction"),
+    }
 
     def __init__(self, **node_options: Any) -> None:
         super().__init__(**node_options)
@@ -114,8 +110,7 @@ class SimNode(IrlNode):
     def _plan_starts(self) -> Iterator[Reading]:
         if self.options["starts"]:
             return cycle(load_starts(Path(self.options["starts"]), self.task, self.robot))
-        random = np.random.default_rng([Purpose.LIVE, self.options["seed"]])
-        return (draw_start(self.task, self.robot, random) for _ in count())
+        return stream_of_starts(self.task, self.robot, Purpose.LIVE, self.options["seed"])
 
     def publish(self, everything: bool = False) -> None:
         """An untracked object's pose is given only with `everything`, as a lab would type it in."""

@@ -24,7 +24,7 @@ class Steering:
         node: IrlNode,
         frame: str,
         on_gripper: Callable[[bool], object],
-        on_twist: Callable[[], None] = lambda: None,
+        on_twist: Callable[[], None],
     ) -> None:
         self._node, self._frame, self._notify = node, frame, on_twist
         self._topic = node.options["twist_topic"]

@@ -29,7 +29,8 @@ def write_report(
 ) -> Path:
     """Training has the verdict's episodes and a simulator at hand; else they are made again."""
     run, shown = load_run(path), load_shown(path := path.expanduser())
-    task, robot, out = run.task, run.robot, out or path / REPORT
+    task, robot, out = run.task, run.robot, out or path
+    out = out / REPORT if out.is_dir() else out
     firsts = [Perception(task, robot, untracked=()).episode(readings[:1]) for readings in shown]
     with Worker(simulator or Simulator(task, robot)) as worker:
         tested = tested or try_unseen(worker, run.policy)

@@ -20,7 +20,7 @@ class Anticipation:
     def __call__(self, state: State, sent: np.ndarray) -> State:
         """Call once a `STEP`, with where the tool was last sent."""
         step = sent - self._sent
-        shift = np.minimum(np.maximum(sent - state.tool, np.minimum(step, 0)), np.maximum(step, 0))
+        shift = (sent - state.tool).clip(np.minimum(step, 0), np.maximum(step, 0))
         velocity = state.velocity.copy()
         velocity[:3] += (shift - self._shift) / STEP
         self._sent, self._shift = sent, shift

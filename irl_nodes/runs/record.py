@@ -50,9 +50,8 @@ class Reward(Section):
         for name, term in sorted(self.features.items(), key=lambda item: -abs(item[1].weight)):
             interval = "  (90%: {:.2f} to {:.2f})".format(*term.interval) if term.interval else ""
             shown = f"{term.demonstrated:.1f} ± {term.error:.1f}"
-            lines.append(
-                f"{round(term.weight, 3) + 0:8.3f} {shown:>14} {term.reached:9.1f}  {name}{interval}"
-            )
+            weight = round(term.weight, 3) + 0  # or a weight of nothing may print as -0.000
+            lines.append(f"{weight:8.3f} {shown:>14} {term.reached:9.1f}  {name}{interval}")
         return lines
 
 
@@ -84,7 +83,7 @@ class Verdict(Section):
 
     @property
     def interval(self) -> tuple[float, float]:
-        """Of the success rate, at 95% confidence (Wilson, 1927)."""
+        """Of the success rate, at 95% confidence (Wilson, 1927). scipy.stats is slow to load."""
         rate, spread = self.success_rate, 1.96**2 / self.episodes
         half = sqrt(spread * rate * (1 - rate) + spread**2 / 4)
         return (

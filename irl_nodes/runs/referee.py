@@ -26,7 +26,7 @@ class Referee:
         under_way = self._task.path and state.progress < len(self._task.path) - 1
         holds = not under_way and self._holds(states[-REST_STEPS - SMOOTHING :])
         self._held = self._held + 1 if holds else 0
-        if self._held > HELD_STEPS or len(states) > round(self._task.time_limit / STEP):
+        if self._held > HELD_STEPS or len(states) > self._task.steps:
             return self._holds(states)
         return None
 

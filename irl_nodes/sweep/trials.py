@@ -1,7 +1,6 @@
 """The runs of a sweep. Each is one `irl train`, in a process that can fail by itself."""
 
 import hashlib
-import json
 import os
 import subprocess
 import sys
@@ -10,10 +9,12 @@ from dataclasses import dataclass
 from itertools import product
 from multiprocessing.pool import ThreadPool
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
-from irl_nodes.demos.storage import find_bags
+from irl_nodes.demos.finding import find_bags
+from irl_nodes.runs.assets import write_setup
 from irl_nodes.runs.folder import RECORD
-from irl_sim.calls import Call
+from irl_nodes.sweep.parcels import Parcel, pack
 from irl_sim.errors import IrlError
 from irl_sim.robot import load_robot
 from irl_sim.task import load_task
@@ -41,20 +42,17 @@ class Subject:
             for file in [bag] if bag.is_file() else sorted(filter(Path.is_file, bag.iterdir())):
                 yield file, Path(f"{number:05}", bag.resolve().name, file.relative_to(bag))
 
+    def setup(self) -> Parcel:
+        """The task and the robot, with every file that they name."""
+        with TemporaryDirectory() as scratch:
+            write_setup(load_task(self.task), load_robot(self.robot), Path(scratch))
+            return pack(Path(scratch))
+
     def fingerprint(self) -> str:
-        task, robot = load_task(self.task), load_robot(self.robot)
-        code = [
-            Path(call.file).read_text("latin-1")
-            for call in map(Call.parse, task.features)
-            if call.file
-        ]
-        features = [str(Call.parse(line)) for line in task.features]
-        settings = task.model_dump_json(exclude={"features"}), robot.model_dump_json()
-        sizes = [
-            (str(place), file.stat().st_size, file.stat().st_mtime) for file, place in self.files()
-        ]
-        listed = json.dumps([settings, features, code, self.flags, sizes])
-        return hashlib.sha256(listed.encode()).hexdigest()
+        """Bags may be large, so they go by their size and date."""
+        bags = [(place, file.stat().st_size, file.stat().st_mtime) for file, place in self.files()]
+        inputs = sorted(self.setup().items()), self.flags, bags
+        return hashlib.sha256(repr(inputs).encode()).hexdigest()
 
 
 @dataclass(frozen=True)

@@ -12,7 +12,7 @@ class Actions:
 
     def __init__(self, task: Task, robot: Robot) -> None:
         self._free = task.tool.free
-        self._scale = np.repeat([robot.tool.speed, robot.tool.turn_speed], 3)[self._free]
+        self._scale = robot.tool.twist[self._free]
         self._still = STOPPED * robot.gripper.speed
         self._stays_open = task.tool.gripper == "open"
         self.has_gripper = task.tool.gripper == "free"

@@ -1,5 +1,7 @@
 """Task files for people to go on with: every section spelled out, each under a comment."""
 
+from functools import reduce
+from operator import getitem
 from pathlib import Path
 from typing import Any
 
@@ -7,7 +9,6 @@ from ruamel.yaml import YAML
 from ruamel.yaml.comments import CommentedMap, CommentedSeq
 
 from irl_sim import files
-from irl_sim.errors import IrlError
 from irl_sim.task import Task, load_task
 
 GUIDE = {
@@ -30,7 +31,7 @@ def copy_task(source: str, out: Path, table_height: float | None, untracked: boo
     """With its own comments, and with the files that it names still found."""
     original, file = load_task(source), files.locate("task", source)
     if not (out.exists() and out.samefile(file)):
-        require_new(out)
+        files.require_new(out)
     text = YAML().load(file)
     if source in files.built_in("task"):
         _guide(text, original)
@@ -49,19 +50,16 @@ def copy_task(source: str, out: Path, table_height: float | None, untracked: boo
     return _save(text, out)
 
 
-def write_task(described: dict[str, Any], heading: str, doubts: dict[str, str], out: Path) -> Task:
-    """`doubts` say what to check about an object."""
+def write_task(
+    described: dict[str, Any], heading: str, doubts: dict[tuple[str, ...], str], out: Path
+) -> Task:
+    """`doubts` say what to check, each by the keys that lead to it."""
     text = _styled(described)
     text.yaml_set_start_comment(heading)
     _guide(text, Task(name=out.stem, **described))
-    for name, doubt in doubts.items():
-        text["objects"].yaml_add_eol_comment(f"check: {doubt}", name)
+    for (*parents, key), doubt in doubts.items():
+        reduce(getitem, parents, text).yaml_add_eol_comment(f"check: {doubt}", key)
     return _save(text, out)
-
-
-def require_new(out: Path) -> None:
-    if out.exists():
-        raise IrlError(f"{out} exists already; choose another --out")
 
 
 def _guide(text: CommentedMap, task: Task) -> None:

@@ -77,7 +77,7 @@ class ArmVectorEnv(VectorEnv):
         starts: Sequence[Reading] = options.get("starts") or [
             draw_start(self.task, self.robot, self.np_random) for _ in range(self.num_envs)
         ]
-        self._steps = options.get("steps", round(self.task.time_limit / STEP))
+        self._steps = options.get("steps", self.task.steps)
         self._worlds = self._all_worlds[: len(starts)]
         self._is_open = self.robot.gripper.is_open(np.array([start.opening for start in starts]))
         varied = self._varied = Variation.draw(

@@ -136,3 +136,8 @@ def write(data: dict[str, Any], path: Path) -> None:
     yaml.sort_base_mapping_type_on_output = False  # type: ignore[assignment]
     yaml.default_flow_style, yaml.width = False, 1000
     yaml.dump(data, path)
+
+
+def require_new(out: Path) -> None:
+    if out.exists():
+        raise IrlError(f"{out} exists already; choose another --out")

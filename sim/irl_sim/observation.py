@@ -15,6 +15,7 @@ from irl_sim.state import State
 from irl_sim.task import AXES, ROLES, TOOL, Task
 
 # Each offset is given twice: in these units (m) to steer by, and squashed at this scale to aim by.
+# With moves, only those among tool, load and base are given the second way.
 COARSE, FINE = 0.2, 0.03
 PLACED = 0.012  # m of play in height within which a load stands on its base
 
@@ -29,7 +30,7 @@ class Observer:
         self.task, self.robot = task, robot
         self._sizes = task.sizes
         self._graspable = np.flatnonzero(task.movable | bool(task.moves))
-        self._limits = np.repeat([robot.tool.speed, robot.tool.turn_speed], 3)
+        self._limits = robot.tool.twist
         count, names = len(task.objects), [TOOL, *task.objects]
         pairs = list(combinations(range(count + 1), 2))
         self._detailed: slice | np.ndarray = slice(None)

@@ -11,6 +11,7 @@ from irl_sim.kinematics import turn_between
 from irl_sim.state import STEP
 
 LEVER = 0.12  # m that a radian counts for when poses are compared: 10° for 2 cm
+AS_LENGTHS = np.repeat([1, LEVER], 3)  # for an offset and a turn side by side
 KEEPING_UP = 0.02  # m
 LOOKAHEAD = 8  # steps
 # A tool that is this much (m) nearer to the middle of the path than to its start joins it there.

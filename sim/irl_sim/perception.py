@@ -95,7 +95,7 @@ class Perception:
         turn = rotation @ previous.tool_rotation.swapaxes(-1, -2)
         # Fingers are seen to be still only after they have been, so the grasp was made before.
         in_hand = self._in_hand(gripping, previous.positions, previous.tool)
-        across = rotation[..., "xy".index(self._gripper.axis)]
+        across = self._gripper.across(rotation)
         for k in self._followed:
             carried = in_hand[..., k, None]
             position, turned = previous.positions[..., k, :], previous.rotations[..., k, :, :]

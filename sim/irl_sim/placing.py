@@ -33,13 +33,15 @@ def typed_pose(task: Task, name: str, words: Sequence[str]) -> list[float]:
 
 def touched_pose(task: Task, robot: Robot, name: str, joints: np.ndarray) -> list[float]:
     """Closed fingertips are on the middle of the object's top, or of a tray's floor. A point is
-    where the tool is. If the task frees yaw, the hand is turned as it would be for a grasp."""
+    where the tool is. If the task frees yaw, the hand is turned as for grasping what is loose."""
     body, (tool, rotation) = task.objects[name], robot.chain.pose(joints)
     top = fingertip_height(tool, rotation) if body.size else tool[2]
     height = top - body.surface - body.extent[2] / 2 - task.table_height
-    x, y, _ = rotation[:, "xy".index(robot.gripper.axis)]
+    x, y, _ = robot.gripper.across(rotation)
     yaw = math.degrees(math.atan2(y, x)) - 90 * (body.extent[1] <= body.extent[0])
-    return task.standing_at(name, tool[0], tool[1], height, yaw * task.tool.free[5])
+    return task.standing_at(
+        name, tool[0], tool[1], height, yaw * (task.tool.free[5] and body.movable)
+    )
 
 
 def fingertip_height(tool: np.ndarray, rotation: np.ndarray) -> float:

@@ -10,7 +10,7 @@ from ruamel.yaml import YAML
 from ruamel.yaml.comments import CommentedMap
 from scipy.spatial.transform import Rotation
 
-from irl_sim import urdf
+from irl_sim import files, urdf
 from irl_sim.errors import IrlError, unknown
 from irl_sim.kinematics import Chain, angle_between
 from irl_sim.measuring import Hand, joint_limits, measure_hand
@@ -50,8 +50,7 @@ def write_profile(
     if out == saved:
         raise IrlError("--out is the profile, a YAML file; its model is saved beside it")
     for file in (out, saved):
-        if file.exists():
-            raise IrlError(f"{file} exists already; choose another --out")
+        files.require_new(file)
     try:
         profile = _profile(model, saved.name, base, flange, gripper)
     except ValueError as error:

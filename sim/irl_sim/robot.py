@@ -81,6 +81,10 @@ class Gripper(Section):
         """The gap between the fingers (m) at a joint position."""
         return (position - self.closed) / (self.open - self.closed) * self.width
 
+    def across(self, rotation: np.ndarray) -> np.ndarray:
+        """The direction (..., 3) along which the fingers close, given the tool's rotation."""
+        return rotation[..., "xy".index(self.axis)]
+
     def is_open(self, opening: np.ndarray) -> np.ndarray:
         """What fingers at rest were last told: those that stopped on something are closing."""
         return opening > OPEN * self.width
@@ -128,6 +132,11 @@ class ToolLimits(Section):
     turn_speed: PositiveFloat = 1.0
     lead: PositiveFloat = 0.03
 
+    @property
+    def twist(self) -> np.ndarray:
+        """The limit for each of a twist's six components."""
+        return np.repeat([self.speed, self.turn_speed], 3)
+
 
 class Robot(Section):
     """A robot profile. Arrays over joints follow the order of `joints`, base to tool."""
@@ -168,6 +177,10 @@ class Robot(Section):
     @property
     def urdf_path(self) -> Path:
         return Path(self.urdf.replace(BUNDLED, f"{pybullet_data.getDataPath()}/"))
+
+    def beyond_limits(self, joints: np.ndarray) -> np.ndarray:
+        """How far each joint is outside its range."""
+        return np.abs(joints - joints.clip(*self.joint_limits))
 
     def model(self) -> Element:
         return read_model(self.urdf_path, self.rename)

@@ -6,7 +6,7 @@ import numpy as np
 
 from irl_sim.errors import unknown
 from irl_sim.observation import COARSE, Observer
-from irl_sim.path import LEVER
+from irl_sim.path import AS_LENGTHS
 from irl_sim.task import TOOL
 
 
@@ -74,7 +74,7 @@ class Scene:
     @property
     def path_error(self) -> np.ndarray:
         """From the tool to where it should be on a motion's path, (N, 6) in m and rad."""
-        return self._part("error") * COARSE / np.repeat([1, LEVER], 3)
+        return self._part("error") * COARSE / AS_LENGTHS
 
     @property
     def grips_as_shown(self) -> np.ndarray:

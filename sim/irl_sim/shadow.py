@@ -8,7 +8,7 @@ from scipy.spatial.transform import Rotation
 
 from irl_sim.bullet import Client, pybullet
 from irl_sim.robot import Robot
-from irl_sim.state import Reading
+from irl_sim.state import UNSET, Reading
 from irl_sim.task import Task
 from irl_sim.world import World
 
@@ -66,14 +66,13 @@ class Shadow(World):
         self.obstacles = {(self._table, -1): "the table"} | {
             (number, -1): name
             for number, (name, body) in zip(self._objects, task.objects.items(), strict=True)
-            if body.fixed and body.size
+            if body.is_fixture
         }
 
     def place(self, name: str, pose: np.ndarray) -> None:
         """An object, at a position and quaternion."""
         number = self._objects[self._task.names.index(name)]
-        turn = pose[3:] if pose[3:].any() else [0, 0, 0, 1]
-        self._bullet.resetBasePositionAndOrientation(number, pose[:3], turn)
+        self._bullet.resetBasePositionAndOrientation(number, pose[:3], pose[3:] + UNSET)
 
     def distance(self, a: Part, b: Part) -> float:
         """Negative where they overlap, and at most `FAR`."""

@@ -13,7 +13,7 @@ def turns_to_square(task: Task, robot: Robot, state: State) -> np.ndarray:
     That is its narrow side, or any side of a square one: within ±90° or ±45°. Round things give 0.
     Level directions are complex numbers here, whose n-th power is the same for n turns of them.
     """
-    across = state.tool_rotation[..., "xy".index(robot.gripper.axis)]
+    across = robot.gripper.across(state.tool_rotation)
     fingers = across[..., 0] + 1j * across[..., 1]
     axes = state.rotations[..., 0, :] + 1j * state.rotations[..., 1, :]
     turns = np.zeros(axes.shape[:-1])

@@ -1,7 +1,8 @@
 """Where episodes begin."""
 
+from collections.abc import Iterator
 from enum import IntEnum
-from itertools import combinations
+from itertools import combinations, islice, product
 
 import numpy as np
 from scipy.spatial.transform import Rotation
@@ -10,7 +11,7 @@ from irl_sim.errors import IrlError
 from irl_sim.postures import postures
 from irl_sim.robot import Robot
 from irl_sim.state import Reading, State
-from irl_sim.task import Task
+from irl_sim.task import TRAY_WALL, Task
 
 ATTEMPTS = 1000
 START_TURN = np.radians(4)  # about each axis: the spread of a motion's starts
@@ -29,8 +30,13 @@ def seeded_starts(
     task: Task, robot: Robot, purpose: Purpose, seed: int, count: int
 ) -> list[Reading]:
     """The first `count` starts of a stream."""
+    return list(islice(stream_of_starts(task, robot, purpose, seed), count))
+
+
+def stream_of_starts(task: Task, robot: Robot, purpose: Purpose, seed: int) -> Iterator[Reading]:
     random = np.random.default_rng([purpose, seed])
-    return [draw_start(task, robot, random) for _ in range(count)]
+    while True:
+        yield draw_start(task, robot, random)
 
 
 def draw_start(task: Task, robot: Robot, random: np.random.Generator) -> Reading:
@@ -47,11 +53,16 @@ def draw_start(task: Task, robot: Robot, random: np.random.Generator) -> Reading
     halves = (np.abs(rotations) @ task.sizes[..., None])[..., 0] / 2
     # A fixed mesh may be hollow, such as a tray with something in it.
     solids = [k for k, body in enumerate(bodies) if body.size and not (body.fixed and body.mesh)]
+    # What starts at the height of a tray's floor is meant to be in it.
+    trays = [k for k, body in enumerate(bodies) if body.shape == "tray"]
+    raised = [k for k, body in enumerate(bodies) if body.start.z[0] > TRAY_WALL / 2]
+    nested = [{a, b} for a, b in product(trays, raised)]
+    apart = [pair for pair in combinations(solids, 2) if set(pair) not in nested]
     for _ in range(ATTEMPTS):
         positions = random.uniform(*regions) + halves * [0, 0, 1]
         if all(
             (np.abs(positions[a] - positions[b]) > halves[a] + halves[b] - 1e-9).any()
-            for a, b in combinations(solids, 2)
+            for a, b in apart
         ):
             return Reading(joints, np.array(opening), positions, rotations)
     raise IrlError(f"the objects of {task.name} always overlap; move their start regions apart")

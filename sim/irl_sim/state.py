@@ -15,6 +15,9 @@ TICKS_PER_STEP = 2
 # A policy acts every other control tick: larger steps make an action's effect easier to learn.
 STEP = CONTROL_PERIOD * TICKS_PER_STEP
 
+# Added to a quaternion, it makes all zeros mean unturned, and is too small to change any other.
+UNSET = np.array([0, 0, 0, 1e-30])
+
 Self = TypeVar("Self", bound="Reading")
 
 

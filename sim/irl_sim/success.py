@@ -48,6 +48,10 @@ def rests_on(story: Story, top: str, bottom: str) -> np.ndarray:
     over = (
         np.linalg.norm(offset[..., :2], axis=-1) <= story.size(bottom)[:2].min() / 2 * story.slack
     )
+    if (tray := story.task.objects.get(bottom)) and tray.shape == "tray":
+        turn = story.states.rotations[-REST_STEPS:, ..., story.task.names.index(bottom), :, :]
+        within = np.abs(offset[..., None, :] @ turn)[..., 0, :2]
+        over = (within <= story.size(bottom)[:2] / 2).all(-1)
     gap = offset[..., 2] - story.task.rise(top, bottom)
     return (over & (np.abs(gap) <= REST_TOLERANCE * story.slack)).all(0)
 

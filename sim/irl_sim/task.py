@@ -26,6 +26,7 @@ from irl_sim.calls import Call
 from irl_sim.errors import IrlError, unknown
 from irl_sim.files import FileBeside, RosName, Section
 from irl_sim.path import ToolPath
+from irl_sim.state import STEP
 from irl_sim.success import TESTS
 
 TOOL, ROLES = "tool", ("load", "base")
@@ -121,6 +122,10 @@ class Body(Section):
         return self.shape != "point" and not self.fixed
 
     @property
+    def is_fixture(self) -> bool:
+        return self.shape != "point" and self.fixed
+
+    @property
     def surface(self) -> float:
         """How far above its centre is the face on which other things rest."""
         half = self.extent[2] / 2
@@ -211,7 +216,7 @@ class Task(Section):
     def _consistent(self) -> "Task":
         for name in set(self.objects) & {TOOL, *(ROLES if self.moves else ())}:
             raise ValueError(f"no object can be called '{name}'")
-        if len(set(map(self.pose_topic, self.objects))) < len(self.objects):
+        if len(set(map(in_ascii, self.objects))) < len(self.objects):
             raise ValueError("objects: two would have the same topic; rename one")
         solids = [name for name, body in self.objects.items() if body.size]
         for name in (name for move in self.moves for name in move.roles.values()):
@@ -229,7 +234,7 @@ class Task(Section):
 
     @cached_property
     def fixtures(self) -> list[str]:
-        return [name for name, body in self.objects.items() if body.fixed and body.size]
+        return [name for name, body in self.objects.items() if body.is_fixture]
 
     @property
     def narrowest(self) -> float:
@@ -251,6 +256,11 @@ class Task(Section):
     @property
     def repeats(self) -> int:
         return len(self.moves) or 1
+
+    @property
+    def steps(self) -> int:
+        """Of a policy, until the time limit."""
+        return round(self.time_limit / STEP)
 
     @property
     def table_height(self) -> float:

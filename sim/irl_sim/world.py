@@ -8,11 +8,11 @@ from scipy.spatial.transform import Rotation
 from irl_sim.bodies import add_model, add_object, add_table, joint_numbers
 from irl_sim.bullet import Client, pybullet
 from irl_sim.errors import IrlError, unknown
+from irl_sim.generic_gripper import FINGERS, add_generic_gripper
 from irl_sim.pacing import Pacer
 from irl_sim.robot import Robot
 from irl_sim.state import CONTROL_PERIOD, Reading
 from irl_sim.task import Task
-from irl_sim.urdf import FINGERS, add_generic_gripper
 
 PHYSICS_RATE = 120.0
 SOLVER_PASSES = 20
@@ -64,7 +64,7 @@ class World:
             add_object(bullet, body, index) for index, body in enumerate(task.objects.values())
         ]
         bodies = list(zip(self._objects, task.objects.values(), strict=True))
-        self._fixed = [self._table, *(n for n, body in bodies if body.fixed and body.size)]
+        self._fixed = [self._table, *(n for n, body in bodies if body.is_fixture)]
         loose = [number for number, body in bodies if body.movable]
         self._pacer = Pacer(bullet, self._arm, self._fixed, loose, period)
 

@@ -12,7 +12,7 @@ from irl_nodes.demos.frames import rotations
 from irl_nodes.nodes.devices.server import Server
 from irl_nodes.nodes.poses import Poses
 from irl_nodes.nodes.steering import INPUT_TIMEOUT
-from irl_sim.bodies import COLOURS, POINT_COLOUR, TABLE_COLOUR
+from irl_sim.bodies import TABLE_COLOUR, colour_of
 from irl_sim.controller import shorten
 from irl_sim.files import Section
 from irl_sim.perception import Perception
@@ -125,7 +125,7 @@ class Page:
     def _describe(self) -> dict[str, Any]:
         task = self._node.task
         things = [("table", "", TABLE_COLOUR)] + [
-            ("object", name, COLOURS[k % len(COLOURS)] if body.size else POINT_COLOUR)
+            ("object", name, colour_of(body, k))
             for k, (name, body) in enumerate(task.objects.items())
         ]
         shapes = []
