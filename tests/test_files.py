@@ -38,6 +38,7 @@ from irl_sim.task import load_task
         ("held(cube)", "gone.py:mine(cube)", "gone.py does not exist"),
         ("version: 1", "version: 2", "version"),
         ("objects:", "objects: [", "line"),
+        ("version: 1", "version:\u00a01", "no-break spaces"),
     ],
 )
 def test_a_mistake_in_a_task_names_the_file_and_the_cause(tmp_path, old, new, message):

@@ -1,5 +1,6 @@
 """YAML files in and out of validated models, with errors that name the file and the key."""
 
+import re
 import reprlib
 from math import inf
 from pathlib import Path
@@ -87,6 +88,8 @@ def read(model: type[Model], path: Path, **defaults: Any) -> Model:
         data = YAML(typ="safe", pure=True).load(path)
     except MarkedYAMLError as error:
         fix = "; keep one of the two" * isinstance(error, DuplicateKeyError)
+        if re.search(rb"\t|\xc2\xa0", path.read_bytes()):
+            fix = fix or "; put plain spaces in place of any tabs and no-break spaces"
         line = error.problem_mark.line + 1
         raise IrlError(f"{path}, line {line}: {error.problem}{fix}") from None
     except (YAMLError, ValueError) as error:
