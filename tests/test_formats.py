@@ -10,7 +10,7 @@ from safetensors.numpy import save_file
 from irl_nodes.cli.scoring import score_run
 from irl_nodes.demos.loading import load_demonstrations
 from irl_nodes.policy import ActionLayout, Policy
-from irl_nodes.runs.folder import load_run
+from irl_nodes.runs.folder import load_run, load_shown
 from irl_sim.env import ArmEnv
 
 
@@ -21,6 +21,7 @@ def test_stored_runs_and_bags_still_work(stored):
     run = load_run(stored / "run")
     assert len(run.record.reward.features) == len(run.task.features)
     assert score_run(stored / "run", 16, 0, None, None)["success_rate"] > 0.8
+    assert len(load_shown(stored / "run")) == (0 if run.record.version == 1 else 10)
     assert list(load_demonstrations([stored / "bag"], run.task, run.robot).usable) == [
         stored / "bag"
     ]

@@ -16,7 +16,7 @@ from irl_sim.robot import Robot
 from irl_sim.task import LONGEST_TIME_LIMIT, TOOL, TRAY_WALL, Task
 
 MOVED, ARRIVED, LEVEL = 0.03, 0.06, 0.02  # m
-USUAL_SIZE, USUAL_TRAY = 0.05, [0.16, 0.16, 0.03]  # m
+USUAL_SIZE, TRAY_WIDTH = 0.05, 0.16  # m
 SCALES = 0.2, 0.06, 0.02  # m
 
 
@@ -139,40 +139,35 @@ class Draft:
             self._features += [f"carried_near({name}, {place}, {scale})" for scale in SCALES]
             self._success.append(f"near({name}, {place}, {_tolerance(offsets, 0.03)})")
             return
-        seat = np.median(self._ends[:, k, 2]) - self._objects[name]["size"][2] / 2 - self._table
-        test = f"rests_on({name}, {place})"
+        if self._objects[place]["shape"] == "point" and place in self._names:
+            self._make_solid(self._names.index(place), k)
         if self._objects[place]["shape"] == "point":
-            base = self._names.index(place) if place in self._names else None
-            above = np.median(offsets[:, 2]) - self._objects[name]["size"][2] / 2
-            if base is not None and seat > 1.5 * TRAY_WALL and above > TRAY_WALL:
-                self._objects[place] = self._body(base, solid=self._width(k))
-            elif base is not None and seat > TRAY_WALL / 2 and above < TRAY_WALL / 2:
-                self._objects[place] = self._tray(base)
-            else:
-                self._features += [f"near({name}, {place}, {scale})" for scale in SCALES]
-                self._features.append(f"left_at({name}, {place}, 0.03)")
-                self._success += [
-                    f"near({name}, {place}, {_tolerance(offsets, 0.03)})",
-                    f"released({name})",
-                ]
-                return
-        self._moves.append({"load": name, "base": place})
-        self._features += self._putting(name, place)
-        self._success += [test, f"released({name})"]
+            self._features += [f"near({name}, {place}, {scale})" for scale in SCALES]
+            self._features.append(f"left_at({name}, {place}, 0.03)")
+            self._success.append(f"near({name}, {place}, {_tolerance(offsets, 0.03)})")
+        else:
+            self._moves.append({"load": name, "base": place})
+            self._features += self._putting(name, place)
+            self._success.append(f"rests_on({name}, {place})")
+        self._success.append(f"released({name})")
 
-    def _tray(self, k: int) -> dict[str, Any]:
-        """Something that the load ends up lower than the top of."""
-        name, body = self._names[k], self._body(k, solid=USUAL_TRAY[0])
-        self.doubts["objects", name] = (
-            "the load ends inside it, so taken for a tray; its size is a guess"
-        )
-        height = (
-            max(body["size"][2], 2 * TRAY_WALL)
-            if body["size"][2] < USUAL_TRAY[0]
-            else USUAL_TRAY[2]
-        )
-        body["start"]["z"] = 0.0
-        return body | {"shape": "tray", "size": [*USUAL_TRAY[:2], height], "fixed": True}
+    def _make_solid(self, base: int, load: int) -> None:
+        """A load that is left above the table stands on the base or in it, going by its centre."""
+        name, half = self._names[base], self._objects[self._names[load]]["size"][2] / 2
+        underside, centre = np.median(self._ends[:, [load, base], 2], axis=0) - [half, 0]
+        seat = underside - self._table
+        if seat > 1.5 * TRAY_WALL and underside > centre + TRAY_WALL:
+            self._objects[name] = self._body(base, solid=self._width(load))
+        elif seat > TRAY_WALL / 2 and underside < centre + TRAY_WALL / 2:
+            size = [
+                TRAY_WIDTH,
+                TRAY_WIDTH,
+                round(max(2 * float(centre - self._table), 2 * TRAY_WALL), 3),
+            ]
+            body = self._body(base, solid=TRAY_WIDTH)
+            body["start"]["z"] = 0.0
+            self._objects[name] = body | {"shape": "tray", "size": size, "fixed": True}
+            self.doubts["objects", name] = "taken for a tray, as the load ends in it; of what size?"
 
     def _push(self, k: int) -> None:
         name, (place, offsets) = self._names[k], self._target(self._ends[:, k], but=k)

@@ -61,28 +61,21 @@ class LinearReward(GivenReward):
                 "bayesian": rules.Bayesian,
             }
             self.rule = others.get(settings.algo, rules.Rule)(*problem)
-        if isinstance(self.rule, rules.MaxEnt):
-            starts = np.array([features.along(episode)[0] for episode in demonstrations])
-            self.rule.begin(Expectation(starts / (1 - gamma)))
+        starts = np.array([features.along(episode)[0] for episode in demonstrations])
+        self.rule.begin(Expectation(starts / (1 - gamma)))
         super().__init__(self.rule.weights, replay)
         self.wants_samples, self.settled = self.rule.wants_samples, False
 
     def revise(self, trial: Sequence[Episode]) -> dict[str, float]:
         rule = self.rule
         rule.update(expectation(self._features, trial, rule.gamma))
-        # Only MaxEnt gives the size of w a meaning: set against λ, it is the demonstrator's care.
-        size = 1.0 if isinstance(rule, rules.MaxEnt) else max(np.abs(rule.weights).sum(), 1e-12)
-        self.weights = rule.weights / size
-        if isinstance(rule, rules.Bayesian):
-            self.interval = rule.posterior.interval() / size
+        self.weights = rule.weights / rule.size
         margin = project(rule.shown.mean, rule.points, rule.merits).margin
         self._margins.append(margin)
         earlier = self._margins[-PLATEAU_ITERATIONS - 1 : -PLATEAU_ITERATIONS]
         plateau = bool(earlier) and margin >= (1 - PLATEAU_GAIN) * earlier[0]
         self.settled = plateau or bool(margin <= np.linalg.norm(rule.shown.error))
-        figures = {"margin": margin}
-        return (
-            figures | {"r_hat": rule.posterior.r_hat}
-            if isinstance(rule, rules.Bayesian)
-            else figures
-        )
+        if not rule.posterior:
+            return {"margin": margin}
+        self.interval = rule.posterior.interval() / rule.size
+        return {"margin": margin, "r_hat": rule.posterior.r_hat}

@@ -18,6 +18,7 @@ class Rule:
     """
 
     wants_samples = False
+    posterior: Posterior | None = None
 
     def __init__(self, shown: Expectation, merits: np.ndarray, gamma: float) -> None:
         self.shown, self.merits, self.gamma = shown, merits, gamma
@@ -28,6 +29,14 @@ class Rule:
     def points(self) -> np.ndarray:
         """The μ of each policy so far."""
         return np.array([trial.mean for trial in self.trials])
+
+    @property
+    def size(self) -> float:
+        """What the weights are divided by, to give a reward that spans about one unit."""
+        return max(np.abs(self.weights).sum(), 1e-12)
+
+    def begin(self, still: Expectation) -> None:
+        """Before any trial, given the μ of standing still."""
 
     def update(self, trial: Expectation) -> None:
         self.trials.append(trial)
@@ -112,6 +121,11 @@ class MaxEnt(Rule):
     RATE, FLOOR = 0.25, 0.02
     ALWAYS, CONSTRAINT = 0.98, 1 / 3
 
+    @property
+    def size(self) -> float:
+        """Here it has a meaning: set against λ, it is the demonstrator's care."""
+        return 1.0
+
     def begin(self, still: Expectation) -> None:
         """Take a first, full step against standing still, which clears the weight of any merit
         that the demonstrator plainly gives up.
@@ -143,7 +157,6 @@ class Bayesian(Rule):
     """
 
     PRIOR_SCALE = 10.0
-    posterior: Posterior
 
     def _next(self, trial: Expectation) -> np.ndarray:
         shown = (1 - self.gamma) * self.shown.sums
