@@ -40,7 +40,7 @@ def memory_of(process):
 
 def measure(command, file):
     environment = os.environ | {"OPENBLAS_NUM_THREADS": "1", "TQDM_DISABLE": "1"}
-    output, peak = file.with_suffix(".lines"), 0.0
+    output, peak = file.with_suffix(".out"), 0.0
     with output.open("w") as lines, file.with_suffix(".log").open("w") as log:
         process = psutil.Popen(list(map(str, command)), stdout=lines, stderr=log, env=environment)
         while process.poll() is None:
@@ -50,7 +50,6 @@ def measure(command, file):
         sys.exit(f"{file.stem} failed; see {file.with_suffix('.log')}")
     points = [json.loads(line) for line in output.read_text().splitlines() if line.startswith("{")]
     file.write_text(json.dumps({"points": points, "megabytes": peak}))
-    output.unlink()
 
 
 def is_settled(file, cap):
