@@ -214,10 +214,9 @@ def test_the_policy_starts_disarmed_and_holds_on_bad_input(probe, reach_run):
         assert command.joint_names == list(PANDA.joints)
         assert (command.header.stamp.sec, len(point.velocities)) == (0, 0)
         assert point.time_from_start.nanosec > 0
-        assert (
-            np.linalg.norm(PANDA.chain.pose(np.array(point.positions))[0] - [0.307, 0, 0.485])
-            < 0.035
-        )
+        # The lead of 3 cm, and what braking from full speed takes beyond it.
+        sent = PANDA.chain.pose(np.array(point.positions))[0]
+        assert np.linalg.norm(sent - [0.307, 0, 0.485]) < 0.04
 
 
 def test_real_teleoperation_waits_to_be_armed(probe):

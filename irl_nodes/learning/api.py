@@ -20,15 +20,18 @@ from irl_nodes.learning.settings import Settings
 from irl_nodes.learning.spaces import SpacePolicy, encoding_for, flattened, unflattened
 from irl_nodes.worker import Worker
 
-# One environment at a time gives steps slowly, so more is made of each than on our own arm.
-DEFAULTS: dict[str, Any] = {
-    "max_steps": 50_000,
+# In a short episode an action's effect shows at once, so learning can be hastier and make more of
+# each step. On long ones that is unstable.
+SHORT = 60  # steps
+HASTY: dict[str, Any] = {
     "round_steps": 250,
     "eager_updates": 8000,
+    "lookahead": 2,
     "target_rate": 0.05,
     "learning_rate": 1.5e-3,
     "averaging_rate": 0.01,
 }
+PATIENT: dict[str, Any] = {"critic_width": 128}
 LONGEST_EPISODE = 10  # times the longest demonstration, for environments without a time limit
 
 
@@ -72,8 +75,12 @@ def learn(
     if needed := None if keep_idle else steps_needed(shown, encoding.scale):
         shown = [episode.first(needed) for episode in shown]
     longest = max(map(len, shown))
-    settings.setdefault("lookahead", int(np.clip(longest // 12, 2, Settings.lookahead)))
-    chosen = Settings(algo, seed, from_scratch, **DEFAULTS | settings)
+    if longest <= SHORT:
+        encoding = replace(encoding, scale=2 * encoding.scale)
+    settings.setdefault("max_steps", 50_000)
+    chosen = Settings(
+        algo, seed, from_scratch, **(HASTY if longest <= SHORT else PATIENT) | settings
+    )
 
     def compute(observations: np.ndarray, actions: np.ndarray) -> np.ndarray:
         if features is None:

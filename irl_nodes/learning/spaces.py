@@ -62,10 +62,10 @@ def unflattened(space: Space[Any], batch: np.ndarray) -> Any:
 
 
 def encoding_for(action_space: Space[Any], episodes: Sequence[Episode]) -> Encoding:
-    """Observations are scaled by twice their spread in the demonstrations."""
+    """Observations are scaled by their spread in the demonstrations."""
     observations = np.concatenate([episode.observations for episode in episodes])
     spread = observations.std(0)
-    scale = np.where(spread > 1e-6, 2 * np.maximum(spread, 0.02 * spread.max()), 1)
+    scale = np.where(spread > 1e-6, np.maximum(spread, 0.02 * spread.max()), 1)
     actions = np.concatenate([episode.actions for episode in episodes])
     return Encoding(observations.mean(0), scale.astype(np.float32), _layout(action_space, actions))
 
