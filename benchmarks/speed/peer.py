@@ -114,7 +114,7 @@ def with_sac(envs, reward, seed, cloning):
 
 
 def with_ppo(envs, reward, seed, cloning):
-    """The recipe in the library's documentation of GAIL."""
+    """The library's stock recipe for GAIL."""
     learner = PPO(
         "MlpPolicy", envs, batch_size=64, ent_coef=0.0, learning_rate=4e-4, gamma=0.95,
         n_epochs=5, seed=seed,

@@ -62,6 +62,8 @@ def curves(results):
     for row, runs in results.items():
         axes, (label, colour) = grid[panels.index(row[:2])], LEARNERS[row[2]]
         axes.set(title=", ".join(row[:2]), xlabel="seconds", xscale="log")
+        axes.xaxis.set_major_formatter("{x:g}")
+        axes.xaxis.set_minor_formatter("")
         axes.axhline(90, color="0.6", linewidth=0.6)
         for run in runs:
             points = np.array([(p["seconds"], 100 * p["success"]) for p in run["points"]])
