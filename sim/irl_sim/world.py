@@ -47,9 +47,7 @@ class World:
         self._efforts = robot.per_joint("effort").tolist()
         self._speeds = robot.per_joint("velocity").tolist()
         heaviest = max((body.mass for body in task.objects.values() if body.movable), default=1.0)
-        # Fingers that never grasp hold their place with all their force, or a push pries them open.
-        gentle = SQUEEZE * GRAVITY * heaviest if task.tool.gripper == "free" else np.inf
-        self._squeeze = min(robot.gripper.force, gentle)
+        self._squeeze = min(robot.gripper.force, SQUEEZE * GRAVITY * heaviest)
         self._bullet = bullet = Client()
         bullet.setGravity(0, 0, -GRAVITY)
         # Not Bullet's own numSubSteps, which multiplies every motor's force limit.
