@@ -471,10 +471,30 @@ def test_letting_go_of_the_dead_man_button_ends_the_move_home(probe, arm):
     assert arm.joints[0] > 0.8
 
 
-def test_a_restart_remembers_the_untracked_object_in_the_hand(probe, pick_place_bags, tmp_path):
-    request = Request([pick_place_bags], "pick_place", tmp_path / "run")
+@pytest.fixture(scope="module")
+def grasping_run(pick_place_bags, tmp_path_factory):
+    request = Request([pick_place_bags], "pick_place", tmp_path_factory.mktemp("grasping") / "run")
     train_run(request, algo="bc", cloning_updates=300)
-    shared = {"run": str(request.out), "real": True, "untracked": "all"}
+    return request.out
+
+
+def test_the_arm_waits_for_a_gripper_that_answers_late(probe, grasping_run):
+    objects = {"cube": [0.5, 0, 0.025], "goal": [0.5, 0.1, 0.2]}
+    arm = MockArm(probe.other("driver"), PANDA, objects)
+    network = probe.add(PolicyNode, run=str(grasping_run), real=True).trained.policy
+    # Whatever it sees, this policy closes the fingers and moves to the left.
+    network.weights[-1][:], network.biases[-1][:] = 0, [0, 0.3, 0, 0, 0, 0, 1, 0]
+    probe.insist("policy/start")
+    probe.until(lambda: len(arm.log) > 16)
+    assert len(arm.grips) == 1
+    assert arm.tool[1] < 0.015
+    arm.finger = 0.0
+    probe.until(lambda: arm.tool[1] > 0.02)
+    assert len(arm.log) < 30
+
+
+def test_a_restart_remembers_the_untracked_object_in_the_hand(probe, grasping_run):
+    shared = {"run": str(grasping_run), "real": True, "untracked": "all"}
     arm, policy = MockArm(probe.other("driver"), PANDA, {}), probe.add(PolicyNode, **shared)
     probe.add(OperatorNode, place="cube 0.5 0; goal 0.5 0.1 0.2", **shared)
     arm.finger, down = 0.025, PANDA.chain.pose(arm.joints)[1]

@@ -104,10 +104,11 @@ class PolicyNode(Driver):
         if not np.isfinite(action).all():
             raise Unsafe("the policy's action is not finite")
         self._twist, is_open = self._actions.decode(action, state, self._is_open)
-        # A real gripper may take half a second to answer, and gets no other goal meanwhile.
+        # A real gripper may take half a second to answer. It gets no other goal meanwhile, and the
+        # arm waits for it, so that the policy goes on from where it decided to grasp or let go.
         gap, patience = self._asked
         if patience and abs(state.opening - gap) < ANSWER:
-            self._asked = gap, patience - 1
+            self._asked, self._twist = (gap, patience - 1), np.zeros(6)
         else:
             self._is_open, travels = is_open, self.fingers.send(bool(is_open))
             self._asked = float(state.opening), round(GRIPPER_PATIENCE / STEP) * travels
