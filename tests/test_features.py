@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from helpers import PANDA, edited, perform
@@ -29,6 +31,33 @@ def test_features_read_true_distances():
     distance = np.linalg.norm(states.positions[:, 0] - states.positions[:, 1], axis=1)
     expected = states.held[:, 0] * np.exp(-distance / 0.06)
     assert phi["carried_near(cube, goal, 0.06)"] == pytest.approx(expected, abs=1e-5)
+
+
+def features_at(task, tool, *positions):
+    state = replace(
+        perform(task.name, 0)[:1], tool=np.array([tool]), positions=np.array([positions])
+    )
+    features = task_features(task, PANDA)
+    values = features(Observer(task, PANDA)(state), np.zeros((1, 4)))[0]
+    return dict(zip(features.names, values, strict=True))
+
+
+def test_a_load_earns_more_clear_of_its_base_than_grazing_it():
+    def earned(aside, above):
+        load = [0.5 + aside, 0, 0.075 + above]
+        phi = features_at(load_task("stack"), load, load, [0.5, 0, 0.025])
+        return phi["on_top(top, bottom, 0.06)"]
+
+    assert earned(0.06, 0.03) > 1.2 * earned(0.06, 0)
+    assert earned(0, 0) == pytest.approx(1, abs=1e-5)
+
+
+@pytest.mark.parametrize("height", [0.02, 0.05])
+def test_pushing_earns_from_the_side_and_nothing_from_on_top(tmp_path, height):
+    task = load_task(edited(tmp_path, "push", "0.05, 0.05]", f"0.05, {height}]"))
+    places = [0.5, 0, height / 2], [0.52, 0, height / 2]
+    assert max(features_at(task, [0.5, 0, height + 0.007], *places).values()) < 0.01
+    assert features_at(task, [0.462, 0, 0.018], *places)["pushed_near(cube, goal, 0.2)"] > 0.85
 
 
 def own_feature(tmp_path, body):

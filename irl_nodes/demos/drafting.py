@@ -172,7 +172,7 @@ class Draft:
     def _push(self, k: int) -> None:
         name, (place, offsets) = self._names[k], self._target(self._ends[:, k], but=k)
         self._features += [f"behind({name}, {place}, {scale})" for scale in SCALES[:2]]
-        self._features += [f"near({name}, {place}, {scale})" for scale in SCALES]
+        self._features += [f"pushed_near({name}, {place}, {scale})" for scale in SCALES]
         self._success.append(f"near({name}, {place}, {_tolerance(offsets, 0.04)})")
 
     def _reach(self) -> None:

@@ -14,6 +14,8 @@ from irl_sim.scene import Scene
 from irl_sim.task import AXES
 from irl_sim.urdf import TIP
 
+HEADROOM = 0.035  # m by which a load is to clear its base on the way there
+
 
 def near(scene: Scene, a: str, b: str, scale: float) -> np.ndarray:
     """a is close to b."""
@@ -39,7 +41,7 @@ def square_to(scene: Scene, name: str) -> np.ndarray:
 
 def lifted(scene: Scene, name: str, height: float) -> np.ndarray:
     """The object's underside is `height` above the table, or on its way there."""
-    return ((scene.height(name) - scene.size(name)[2] / 2) / height).clip(0, 1)
+    return _raised(scene, name, height)
 
 
 def carried_near(scene: Scene, name: str, place: str, scale: float) -> np.ndarray:
@@ -48,11 +50,13 @@ def carried_near(scene: Scene, name: str, place: str, scale: float) -> np.ndarra
 
 
 def on_top(scene: Scene, top: str, bottom: str, scale: float) -> np.ndarray:
-    """`top` is off the table, and close to where it would rest on `bottom`."""
+    """`top` is close to where it would rest on `bottom`, and high enough to get there."""
     rise = scene.rise(top, bottom)
-    miss = np.linalg.norm(scene.offset(bottom, top) - [0, 0, rise], axis=-1)
-    seat = rise + (scene.size(bottom)[2] - scene.size(top)[2]) / 2
-    return np.exp(-miss / scale) * lifted(scene, top, max(seat, 0.01))
+    miss = scene.offset(bottom, top) - [0, 0, rise]
+    seat = max(rise + (scene.size(bottom)[2] - scene.size(top)[2]) / 2, 0.01)
+    # The straight way grazes `bottom`, which a late arm or a rough pose turns into a knock.
+    headroom = (np.linalg.norm(miss[..., :2], axis=-1) - 0.01).clip(0, HEADROOM)
+    return np.exp(-np.linalg.norm(miss, axis=-1) / scale) * _raised(scene, top, seat + headroom)
 
 
 def left_on(scene: Scene, top: str, bottom: str, scale: float) -> np.ndarray:
@@ -71,7 +75,14 @@ def behind(scene: Scene, name: str, place: str, scale: float) -> np.ndarray:
         scene.size(name)[0] / 2 + 0.02
     )
     arrived = np.exp(-np.square(scene.distance(name, place) / 0.04))
-    return arrived + (1 - arrived) * np.exp(-np.linalg.norm(spot, axis=-1) / scale)
+    poised = arrived + (1 - arrived) * np.exp(-np.linalg.norm(spot, axis=-1) / scale)
+    # The straight way to the far side would ram the object from above.
+    return poised * _off_top(scene, name)
+
+
+def pushed_near(scene: Scene, name: str, place: str, scale: float) -> np.ndarray:
+    """The object is close to the place, and the tool is not pressing on it from above."""
+    return near(scene, name, place, scale) * _off_top(scene, name)
 
 
 def clear_of(scene: Scene, name: str, margin: float) -> np.ndarray:
@@ -134,6 +145,19 @@ def grips_as_shown(scene: Scene) -> np.ndarray:
     return scene.grips_as_shown * on_path(scene, 0.1)
 
 
+def _raised(scene: Scene, name: str, height: float | np.ndarray) -> np.ndarray:
+    return ((scene.height(name) - scene.size(name)[2] / 2) / height).clip(0, 1)
+
+
+def _off_top(scene: Scene, name: str) -> np.ndarray:
+    """0 with the fingertips on the object's top face, and 1 well away from it."""
+    offset, half = scene.offset(name, "tool"), scene.size(name) / 2
+    aside = (np.linalg.norm(offset[..., :2], axis=-1) - half[:2].max()).clip(min=0)
+    # A flat object is pushed from just under that face.
+    reach = np.clip(0.8 * half[2], 0.005, 0.02)
+    return 1 - np.exp(-np.square(np.hypot(aside, offset[..., 2] - half[2] - TIP) / reach))
+
+
 def _let_go(scene: Scene, name: str) -> np.ndarray:
     return gripper_open(scene) ** 2 * (1 - scene.held(name))
 
@@ -156,7 +180,7 @@ LIBRARY: dict[str, Callable[..., np.ndarray]] = {
     feature.__name__: feature
     for feature in (
         near, held, ready_to_grasp, square_to, lifted, carried_near, on_top, left_on, left_at,
-        behind, clear_of, upright, not_left_of, not_right_of, not_over, gripper_open, slow,
-        on_path, follows, grips_as_shown,
+        behind, pushed_near, clear_of, upright, not_left_of, not_right_of, not_over, gripper_open,
+        slow, on_path, follows, grips_as_shown,
     )
 }  # fmt: skip

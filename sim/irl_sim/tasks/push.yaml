@@ -18,9 +18,9 @@ objects:
 features:
   - behind(cube, goal, 0.2)
   - behind(cube, goal, 0.05)
-  - near(cube, goal, 0.2)
-  - near(cube, goal, 0.06)
-  - near(cube, goal, 0.02)
+  - pushed_near(cube, goal, 0.2)
+  - pushed_near(cube, goal, 0.06)
+  - pushed_near(cube, goal, 0.02)
 
 success:
   - near(cube, goal, 0.04)
