@@ -126,7 +126,7 @@ def sweep(
     flags = ["--from-scratch"] * from_scratch + ["--ideal"] * ideal
     flags += [] if minutes is None else ["--minutes", str(minutes)]
     subjects = subjects_of(task, paths or [], robot, flags)
-    with redirect_stdout(sys.stderr):  # where Ray would announce that a worker has died
+    with redirect_stdout(sys.stderr):  # for progress, and for Ray announcing that a worker has died
         rows = run_sweep(plan(subjects, algos, range(seed, seed + seeds), out), ray, jobs)
     say(json.dumps({"runs": rows})) if as_json else show_sweep(rows)
     if any("error" in row for row in rows):
