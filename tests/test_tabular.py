@@ -198,3 +198,12 @@ def test_a_damped_reward_goes_on_to_what_the_latest_policy_lacks(damping, moves)
     rule.update(Expectation(np.array([[10.0, 0.0]])))
     assert rule.margin == pytest.approx(0, abs=1e-9)
     assert (rule.weights[1] > before[1]) == moves
+
+
+@pytest.mark.parametrize(("reached", "moves"), [(2.0, False), (0.5, True)])
+def test_a_stage_that_is_left_out_moves_the_reward_even_among_noisy_features(reached, moves):
+    rule = MaxMargin(Expectation(np.array([[22.0, 4.1], [18.0, 3.9]])), np.ones(2, bool), 0.9, 0.5)
+    rule.update(Expectation(np.array([[20.0, 4.0]])))
+    before = rule.weights
+    rule.update(Expectation(np.array([[20.0, reached]])))
+    assert (rule.weights[1] > before[1]) == moves

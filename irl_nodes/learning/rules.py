@@ -56,6 +56,7 @@ class MaxMargin(Rule):
     """
 
     PLAINLY = 4  # times the sampling error
+    SKIPPED = 0.75  # of one feature's μ_E: a policy that lacks this much leaves a stage out
 
     def __init__(
         self, shown: Expectation, merits: np.ndarray, gamma: float, damping: float = 0.0
@@ -70,7 +71,8 @@ class MaxMargin(Rule):
         error = np.linalg.norm(self.shown.error) + 1e-9
         if self.margin <= error:
             gap = project(self.shown.mean, trial.mean[None], self.merits).gap
-            if not self._damping or np.linalg.norm(gap) <= self.PLAINLY * error:
+            skipped = (gap > np.maximum(error, self.SKIPPED * self.shown.mean)).any()
+            if not (self._damping and (skipped or np.linalg.norm(gap) > self.PLAINLY * error)):
                 return self.weights
         kept = self._damping if len(self.trials) > 1 else 0.0
         weights = kept * self.weights + (1 - kept) * gap / np.linalg.norm(gap)
