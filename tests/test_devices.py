@@ -124,9 +124,11 @@ def test_the_keyboard(probe, tmp_path):
     with recording(probe, tmp_path, "keyboard") as session:
         session.ready()
         first = session.goal
-        session.type("\r")
+        for _ in range(8):  # held down, which is not to keep the episode too
+            session.type("\r")
+            probe.wait(0.1)
         session.expect("recording; 0 kept")
-        probe.wait(0.1)
+        probe.wait(0.5)
         session.type("r")
         session.expect("discarded")
         probe.wait(0.8)

@@ -105,12 +105,12 @@ class OperatorNode(IrlNode):
     def command(self, line: str) -> None:
         """Stopping is always taken. Anything else is ignored until the last command is done."""
         word, *arguments = line.split() or [""]
-        word = SHORT.get(word, word)
         # In a hurry, Enter must stop the arm even after a stray key.
         by_itself = self.homing or (self.trained and self._driver_state == RUNNING)
         if by_itself and word not in ("keep", "discard", "redo", "place"):
             word = "stop"
-        elif word == "next":
+        word = SHORT.get(word, word)
+        if word == "next":
             word = "stop" if self.trained else "keep" if self.recording else "start"
         if word == "stop":
             self._callers[f"{self._driver}/stop"].call_async(Trigger.Request())

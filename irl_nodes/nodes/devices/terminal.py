@@ -35,6 +35,7 @@ COMMANDS = {"\n": "next", "\r": "next", "x": "discard", "r": "redo", "\x1b": "st
 KEY = re.compile(r"\x1b[\[O][0-9;]*[~A-Za-z]|.", re.DOTALL)
 # A terminal tells of no release, so a press lasts this long (s). Holding a key repeats it.
 PRESS = 0.12
+REPEAT = 0.7  # s; keyboards begin to repeat a key sooner than this
 SPEEDS = (0.08, 0.2, 0.4, 0.7, 1.0)  # shares of the limit
 
 
@@ -81,6 +82,7 @@ class Keyboard(Terminal):
         tty.setcbreak(sys.stdin)
         self._speed, self._typing, self._moving = 2, False, False
         self._signs, self._pressed = np.zeros(6), np.full(6, -np.inf)
+        self._commanded = "", 0.0
         super().__init__(node)
 
     def close(self) -> None:
@@ -110,7 +112,7 @@ class Keyboard(Terminal):
             self._pressed[axis] = self._node.steady()
         elif key in COMMANDS:
             self._pressed[:] = -np.inf
-            self._node.command(COMMANDS[key])
+            self._command(COMMANDS[key])
         elif key == " ":
             self._node.toggle_gripper()
         elif key in ("+", "=", "-"):
@@ -120,12 +122,18 @@ class Keyboard(Terminal):
             self._typing = True
             print(":", end="", flush=True)
 
+    def _command(self, word: str) -> None:
+        """A key that is held down counts once, or it would take back one episode after another."""
+        (last, when), now = self._commanded, self._node.steady()
+        self._commanded = word, now
+        if word == "stop" or word != last or now - when > REPEAT:
+            self._node.command(word)
+
     def _type(self, key: str) -> None:
         if key in ("\n", "\r", "\x1b"):
             line, self._typed, self._typing = self._typed, "", False
             print(flush=True)
-            if key == "\x1b" or line:
-                self._node.command("stop" if key == "\x1b" else line)
+            self._node.command(line if line and key != "\x1b" else "stop")
         elif key.isprintable() or key == "\x7f":
             self._typed = self._typed[:-1] if key == "\x7f" else self._typed + key
             print(f"\r:{self._typed}\x1b[K", end="", flush=True)
