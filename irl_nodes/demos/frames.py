@@ -44,6 +44,10 @@ class Frames:
         known = {*self.links, *(parent for parent, _ in self.links.values())}
         return min((f for f in known if is_named(f, name)), key=len, default=None)
 
+    def is_same(self, frame: str, name: str) -> bool:
+        """Whether a frame is that name in a namespace, and no transform says otherwise."""
+        return frame == name or (is_named(frame, name) and not any(self.route(frame, name) or ()))
+
     def route(self, source: str, target: str) -> tuple[list[str], list[str]] | None:
         """The frames from each of the two up to the nearest that they share, if they share one."""
         up, down = (self._ancestry(self.find(name) or name) for name in (source, target))

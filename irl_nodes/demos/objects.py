@@ -66,7 +66,7 @@ def _on_topic(
 def _in_base_frame(name: str, seen: dict[str, Series], frames: Frames, base: str) -> Series | str:
     parts = []
     for frame, poses in seen.items():
-        converted = poses if is_named(frame, base) else frames.convert(poses, frame, base)
+        converted = poses if frames.is_same(frame, base) else frames.convert(poses, frame, base)
         if converted is None:
             return (
                 f"the pose of {name} is in the frame {frame}, not in {base}, and the bag's /tf and "

@@ -10,7 +10,7 @@ import numpy as np
 from geometry_msgs.msg import Point, Pose, PoseStamped, Quaternion
 from std_msgs.msg import Header
 
-from irl_nodes.demos.frames import Frames, is_named, links_in, pose_values, rotations
+from irl_nodes.demos.frames import Frames, links_in, pose_values, rotations
 from irl_nodes.demos.series import Series
 from irl_nodes.nodes.base import IrlNode, seconds
 from irl_sim.robot import Robot
@@ -39,7 +39,8 @@ class Sighting:
 class Poses:
     """The poses of the named objects in the base frame.
 
-    With `lenient`, a pose that has not been streaming counts as given once, whatever the task says.
+    A fixture's pose that has not been streaming counts as given once, whatever the task says, and
+    with `lenient` so does any other.
     """
 
     def __init__(
@@ -52,7 +53,7 @@ class Poses:
         lenient: bool = False,
     ) -> None:
         self._node, self._task, self._base, self.names = node, task, robot.base_frame, names
-        self._listen, self._lenient = listen or node.listen, lenient
+        self._listen, self._lenient = listen or node.listen, names if lenient else task.fixtures
         self._untracked = task.untracked
         self._seen: dict[str, Sighting] = {}
         self._last: dict[str, tuple[Any, float]] = {}
@@ -66,7 +67,7 @@ class Poses:
                 self._seen[name] = Sighting(tuple(typed), self._base, math.inf)
             if task.objects[name].frame:
                 self._hear_tf()
-            once = lenient or name in self._untracked
+            once = name in self._lenient or name in self._untracked
             callback = partial(self.on_pose, name)
             self._listen(PoseStamped, task.pose_topic(name), callback, latched_too=once)
 
@@ -109,7 +110,7 @@ class Poses:
             return f"the pose of {name} is not finite"
         if now - seen.heard > POSE_TIMEOUT:
             return f"{self._node.full_name(topic)} is stale"
-        if is_named(seen.frame, self._base):
+        if self._frames.is_same(seen.frame, self._base):
             return seen.values
         route = self._frames.route(seen.frame, self._base)
         if route is None:
@@ -135,14 +136,14 @@ class Poses:
         if said != last and now - heard < POSE_TIMEOUT:
             self._streaming.add(name)
         self._last[name] = said, now
-        once = name in self._untracked or (self._lenient and name not in self._streaming)
+        once = name in self._untracked or (name in self._lenient and name not in self._streaming)
         if name in self._untracked and (last is None or values != last[0]):
             self._placed.add(name)
         # A tracker that has lost its object may go on repeating the last message.
         frozen = said == last and seconds(message.header.stamp) and self._task.objects[name].movable
         if once or not frozen:
             self._seen[name] = Sighting(values, frame, math.inf if once else now)
-        if not is_named(frame, self._base):
+        if frame != self._base:
             self._hear_tf()
 
     def _hear_tf(self) -> None:
