@@ -45,7 +45,7 @@ class Lesson:
 def from_demonstrations(
     paths: Sequence[Path], task: Task, robot: Robot, settings: Settings
 ) -> Lesson:
-    if task.objects and not task_features(task, robot).names and settings.linear:
+    if settings.linear and not (task.is_motion or task_features(task, robot).names):
         raise IrlError(
             f"{settings.algo} needs features; list some in {task.name}, or use gail or bc"
         )
@@ -74,7 +74,7 @@ def from_reward(path: Path, task: Task, robot: Robot, settings: Settings) -> Les
         )
     if not reward.weights.any():
         raise IrlError(f"the weights of the reward in {path} are all zero")
-    if source.task.path and not task.objects:
+    if source.task.path and task.is_motion:
         task = source.task.model_copy(update={"features": task.features})
     listed = {str(Call.parse(line)): line for line in task.features}
     for call in map(Call.parse, source.task.features):

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from helpers import PANDA
+from helpers import PANDA, edited
 from hypothesis import given
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
@@ -15,6 +15,7 @@ from irl_nodes.demos.alignment import align, warped_distance
 from irl_nodes.demos.loading import load_demonstrations
 from irl_nodes.demos.rollouts import write_episode
 from irl_nodes.nodes.lockstep import deploy_episodes
+from irl_nodes.nodes.policy import PolicyNode
 from irl_nodes.runs.folder import load_run
 from irl_nodes.training import Request, train_run
 from irl_sim.env import ArmEnv
@@ -152,6 +153,20 @@ def test_the_policy_follows_grips_waits_and_recovers_from_a_push(bags, tmp_path)
         assert (np.linalg.norm(states.tool - POUR, axis=1) < 0.02).sum() * STEP > WAIT
         assert states.opening[5] > 0.07 > 0.01 > states.opening[-1]
     assert all(succeeded(run.task, states) for states in deploy_episodes(tmp_path / "run", 2, 0))
+
+
+def test_a_motion_keeps_its_fixtures_and_takes_another_table(probe, bags, tmp_path):
+    wall = (
+        "objects:\n  wall: {shape: box, size: [1, 0.02, 1], fixed: true, start: {x: 0.5, y: 0.5}}"
+    )
+    task = edited(tmp_path, "motion", "success:", f"{wall}\nsuccess:")
+    request = Request(bags, str(task), tmp_path / "run")
+    run = train_run(request, max_iterations=1, cloning_updates=300)
+    assert (run.task.fixtures, len(run.record.demonstrations)) == (["wall"], 5)
+    assert next(deploy_episodes(request.out, 1, 0)).progress[-1] > 5
+    task.write_text(task.read_text() + "table: {position: [0.5, 0, 0.04]}\n")
+    deployed = probe.add(PolicyNode, run=str(request.out), task=str(task)).task
+    assert (deployed.table_height, len(deployed.path)) == (0.04, len(run.task.path))
 
 
 def test_a_path_that_was_guided_along_a_joints_limit_can_be_followed(tmp_path):

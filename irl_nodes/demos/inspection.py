@@ -174,7 +174,7 @@ def _judge(found: dict[Path, Findings], loaded: Demonstrations) -> None:
         findings.problems = [loaded.left_out[bag]] if bag in loaded.left_out else []
         if (states := loaded.recorded.get(bag)) is None:
             continue
-        if task.objects and bag not in loaded.corrections:
+        if not task.is_motion and bag not in loaded.corrections:
             findings.task_achieved = not failed_tests(states, task)
         findings.outlier = bag in loaded.outliers
         if ways.get(bag, 0) > LONG_WAY * usual:
@@ -182,7 +182,7 @@ def _judge(found: dict[Path, Findings], loaded: Demonstrations) -> None:
             findings.notes.append(f"the tool goes {ways[bag] / usual:.1f} times as far as is usual")
         low, high = task.in_base_frame(task.tool.workspace)
         outside = np.abs(states.tool - states.tool.clip(low, high)).max()
-        if task.objects and outside > 0.01 and findings.limits_exceeded is not None:
+        if not task.is_motion and outside > 0.01 and findings.limits_exceeded is not None:
             findings.limits_exceeded.append("workspace")
             findings.notes.append(
                 f"the tool is up to {outside * 100:.0f} cm outside tool.workspace"

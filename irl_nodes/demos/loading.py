@@ -110,7 +110,7 @@ def review(
         paced = retime(states, loaded.task, robot, pace)
         return demonstration(paced.readings, paced.is_open, loaded.task, robot)
 
-    if whole and task.objects:
+    if whole and not task.is_motion:
         loaded.usable = {bag: retimed(states) for bag, states in whole.items()}
         loaded.set_apart(_other_styles(loaded.usable, task, robot))
     elif whole:

@@ -39,7 +39,7 @@ def failed_tests(states: State, task: Task) -> list[str]:
 
 
 def require_task_done(states: State, task: Task, robot: Robot) -> None:
-    if not task.objects:  # a motion is whatever its episodes show
+    if task.is_motion:  # which is whatever its episodes show
         return
     if failed := failed_tests(states, task):
         cause = _stray_grasp(states, task, robot)

@@ -54,7 +54,7 @@ def _bound(
 
     So finishing a move never costs reward, whatever the weights.
     """
-    names = [TOOL, *(task.objects or AXES)]
+    names = [TOOL, *(AXES if task.is_motion else task.objects)]
     if not task.moves or set(call.arguments).isdisjoint(ROLES):
         return call.bind("feature", library, names)
     cast = [tuple(move.roles.get(word, word) for word in call.arguments) for move in task.moves]

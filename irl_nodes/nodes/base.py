@@ -93,8 +93,8 @@ class IrlNode(Node):
         """Those of the run, if there is one, unless others are named."""
         run = self.trained
         task = load_task(self.options["task"] or run.task if run else self.required("task"))
-        if run and run.task.path and not task.objects:
-            task = run.task  # a motion's scene is fitted to its path
+        if run and run.task.path and task.is_motion:  # all else of a motion is fitted to its path
+            task = run.task.model_copy(update={"table": task.table, "objects": task.objects})
         if run:
             require_same_scene(run.task, task)
         untracked = self.listed("untracked")

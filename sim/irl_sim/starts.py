@@ -43,8 +43,8 @@ def draw_start(task: Task, robot: Robot, random: np.random.Generator) -> Reading
     """The tool and the objects anywhere in their start regions, no two solids overlapping."""
     joints = _draw_joints(task, robot, random)
     opening = 0.0 if task.tool.gripper == "closed" else robot.gripper.width
+    opening *= task.path.is_open[0] if task.path else 1
     if not task.objects:
-        opening *= task.path.is_open[0] if task.path else 1
         return Reading(joints, np.array(opening), np.empty((0, 3)), np.empty((0, 3, 3)))
     bodies = task.objects.values()
     regions = np.stack([task.in_base_frame(body.start) for body in bodies], axis=1)

@@ -183,7 +183,7 @@ class Move(Section):
 class Task(Section):
     """A task file. Arrays over objects follow the order of `objects`.
 
-    A task without objects is a motion, whose `path` training fits to the demonstrations.
+    Training fits the `path` of a motion to the demonstrations.
     """
 
     model_config = ConfigDict(arbitrary_types_allowed=True)
@@ -222,8 +222,10 @@ class Task(Section):
         for name in (name for move in self.moves for name in move.roles.values()):
             if name not in solids:
                 raise ValueError(f"moves: {unknown('solid object', name, solids)}")
-        if self.objects and (self.path or any("ends_as_shown" in line for line in self.success)):
-            raise ValueError("a path and ends_as_shown are for a motion, which has no objects")
+        if self.is_motion and self.fixtures != self.names:
+            raise ValueError(
+                "a path and ends_as_shown are for a motion, which has no objects but fixed solids"
+            )
         for line in self.success:
             Call.parse(line).bind("success test", TESTS, [TOOL, *self.objects])
         return self
@@ -231,6 +233,11 @@ class Task(Section):
     @property
     def names(self) -> list[str]:
         return list(self.objects)
+
+    @property
+    def is_motion(self) -> bool:
+        ends_as_shown = any("ends_as_shown" in line for line in self.success)
+        return ends_as_shown or bool(self.path) or not self.objects
 
     @cached_property
     def fixtures(self) -> list[str]:
@@ -246,7 +253,7 @@ class Task(Section):
     @property
     def needs_fingers(self) -> bool:
         """Whether the fingers' position must be known. Otherwise it can be assumed."""
-        return self.tool.gripper == "free" and bool(self.objects or self.path)
+        return self.tool.gripper == "free" and bool(self.path or not self.is_motion)
 
     @property
     def assumed_opening(self) -> float:
