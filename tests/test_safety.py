@@ -167,6 +167,14 @@ def test_a_reading_far_from_the_target_is_never_commanded():
         layer.step(np.zeros(6), HOME + 0.5)
 
 
+def test_a_halt_leaves_time_to_come_back_from_the_last_target():
+    layer = layer_for("panda")[0]
+    commands = drive(layer, [0, 1, 0, 0, 0, 0], 10)
+    halt = layer.halt(commands[-4].joints)
+    target, stand = PANDA.chain.pose(np.array([commands[-1].joints, halt.joints]))[0]
+    assert 0.03 < np.linalg.norm(target - stand) <= 0.25 * halt.seconds + 1e-9
+
+
 def test_a_policy_is_shown_motion_that_is_on_its_way_but_not_a_sag():
     state = perform("pick_place", 0)[-1]
     anticipate, sag = Anticipation(state.tool), np.array([0, 0, 0.02])

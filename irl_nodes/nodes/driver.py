@@ -1,6 +1,7 @@
 """The only way in which a node commands the arm: through the safety layer, and only while armed."""
 
 from collections import deque
+from itertools import pairwise
 from typing import ClassVar
 
 import numpy as np
@@ -15,9 +16,9 @@ from irl_nodes.nodes.rivals import Rivals
 from irl_nodes.nodes.sensors import Joints
 from irl_nodes.nodes.steering import Steering
 from irl_sim.errors import IrlError
+from irl_sim.homing import stops_on_the_way_home
 from irl_sim.robot import Robot
 from irl_sim.safety import Command, SafetyLayer, Unsafe
-from irl_sim.starts import home_pose
 from irl_sim.state import CONTROL_PERIOD
 from irl_sim.task import Task
 
@@ -131,7 +132,8 @@ class Driver(IrlNode):
             raise IrlError(problem)
         self.resume()
         self._place_fixtures()
-        self._way = deque(self._safety.plan(self.joints.arm, home_pose(self.task, self.robot)))
+        stops = stops_on_the_way_home(self.task, self.robot, self.joints.arm)
+        self._way = deque(point for leg in pairwise(stops) for point in self._safety.plan(*leg))
         self.enter(HOMING)
         return self.report(f"moving home, which takes {len(self._way) * CONTROL_PERIOD:.0f} s")
 
@@ -148,7 +150,7 @@ class Driver(IrlNode):
             and not self.joints.problem()
             and (halt := self._safety.halt(self.joints.arm))
         ):
-            self._arm.send(halt.joints, halt.seconds)
+            self._arm.halt(halt.joints, halt.seconds)
         self._sent = False
         self.enter(HOLDING)
         return self.report(f"holding: {reason}", level)
@@ -173,7 +175,7 @@ class Driver(IrlNode):
         if (twist := self.steering.twist) is not None and twist.any():
             if self._idle_ticks >= BRAKING_TICKS and not self._sent:
                 self._require_aligned()  # the arm may have been moved by other means meanwhile
-                self.resume()
+                self._safety.rejoin(self.joints.arm)
             self._idle_ticks = 0
             self.move(twist)
         elif self._idle_ticks < BRAKING_TICKS or (self._sent and self._safety.is_behind):

@@ -53,6 +53,10 @@ class Output:
         arrival.sec, arrival.nanosec = divmod(round(seconds * 1e9), 10**9)
         self._publisher.publish(self._message)
 
+    def halt(self, positions: np.ndarray, seconds: float) -> None:
+        """The last command for now."""
+        self.send(positions, seconds)
+
 
 class ForwardGripper(Output):
     KIND = Float64MultiArray
@@ -72,7 +76,7 @@ class ForwardArm(Output):
     def __init__(self, node: IrlNode, part: Robot, names: list[str], prefix: str) -> None:
         super().__init__(node, part, names, prefix)
         self._order: list[str] | None = None if node.real and not prefix else names
-        self._move: tuple[np.ndarray, np.ndarray, float] | None = None
+        self._move: tuple[np.ndarray, np.ndarray, float, float] | None = None
         self._last = part.per_joint("home")
         self._asker = node.create_client(
             GetParameters, node.scoped(f"{part.controller}/get_parameters")
@@ -88,12 +92,15 @@ class ForwardArm(Output):
         return super().problem()
 
     def send(self, positions: np.ndarray, seconds: float, start: np.ndarray | None = None) -> None:
-        self._move = self._last if start is None else start, positions, self._now()
+        self._move = self._last if start is None else start, positions, self._now(), CONTROL_PERIOD
+
+    def halt(self, positions: np.ndarray, seconds: float) -> None:
+        self._move = self._last, positions, self._now(), seconds
 
     def _fill_in(self) -> None:
         if self._move and self._order:
-            start, end, began = self._move
-            share = min(max(self._now() - began, 0) / CONTROL_PERIOD, 1)
+            start, end, began, seconds = self._move
+            share = min(max(self._now() - began, 0) / seconds, 1)
             self._last = start + share * (end - start)
             named = dict(zip(self._names, self._last.tolist(), strict=True))
             self._publisher.publish(Float64MultiArray(data=[named[name] for name in self._order]))

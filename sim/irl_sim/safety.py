@@ -16,6 +16,7 @@ from irl_sim.state import CONTROL_PERIOD
 from irl_sim.task import Task
 
 LOST = 2.0  # times the controller's lead; beyond that, something else has moved the arm
+SAG = 0.4  # times the lead, by which an arm at rest may miss its target
 HALTING, ARRIVED = 1.5, 2e-3  # times the lead, and rad
 # The arm is stuck if it lags by this share of the lead for so long (s) without gaining this (m).
 STUCK_SHARE, STUCK_SECONDS, STUCK_GAIN = 0.75, 1.5, 0.005
@@ -65,6 +66,11 @@ class SafetyLayer:
         self.controller.reset(measured)
         self._lagging.clear()
 
+    def rejoin(self, measured: np.ndarray) -> None:
+        """Continue after a pause. A soft arm keeps its target, or it would sink every time."""
+        _require_finite(measured, "a joint position")
+        self.reset(measured if self._lag(measured)[0] > SAG else self.controller.joints)
+
     def step(self, twist: np.ndarray, measured: np.ndarray) -> Command:
         """The next command for a twist (m/s, rad/s in the base frame). Raises `Unsafe`."""
         _require_finite(twist, "the commanded motion")
@@ -91,11 +97,10 @@ class SafetyLayer:
 
         A reading far from that target may be wrong, and is then no place to send the arm.
         """
-        if (
-            np.abs(measured - self.controller.joints).max() > ARRIVED
-            and self._lag(measured)[0] < HALTING
-        ):
-            return Command(measured, CONTROL_PERIOD)
+        lag, tool = self._lag(measured)
+        if np.abs(measured - self.controller.joints).max() > ARRIVED and lag < HALTING:
+            # A controller may go there from its last target, so it gets the time for that.
+            return Command(measured, self._command(measured, tool, None).seconds)
         return None
 
     def plan(self, measured: np.ndarray, goal: np.ndarray) -> list[np.ndarray]:
@@ -112,7 +117,7 @@ class SafetyLayer:
         way = measured + (1 - np.cos(phases))[:, None] / 2 * (goal - measured)
         for before, after in pairwise(way):
             if obstacle := self.clearance.obstacle(before, after):
-                raise Unsafe(f"on the straight way there, {obstacle}")
+                raise Unsafe(f"on the way there, {obstacle}")
         return list(way[1:])
 
     def follow(self, point: np.ndarray, measured: np.ndarray) -> Command | None:
