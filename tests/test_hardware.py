@@ -514,19 +514,24 @@ def grasping_run(pick_place_bags, tmp_path_factory):
     return request.out
 
 
-def test_the_arm_waits_for_a_gripper_that_answers_late(probe, grasping_run):
+def test_the_arm_waits_out_a_late_gripper_goal_that_is_no_longer_wanted(probe, grasping_run):
     objects = {"cube": [0.5, 0, 0.025], "goal": [0.5, 0.1, 0.2]}
     arm = MockArm(probe.other("driver"), PANDA, objects)
     network = probe.add(PolicyNode, run=str(grasping_run), real=True).trained.policy
-    # Whatever it sees, this policy closes the fingers and moves to the left.
+
+    def progress(commands):
+        until = len(arm.log) + commands
+        probe.until(lambda: len(arm.log) >= until)
+        return tool_at(arm.log[until - 1][2])[1] - tool_at(arm.log[until - 3][2])[1]
+
+    # Whatever it sees, this policy moves to the left and closes the fingers, or later opens them.
     network.weights[-1][:], network.biases[-1][:] = 0, [0, 0.3, 0, 0, 0, 0, 1, 0]
     probe.insist("policy/start")
-    probe.until(lambda: len(arm.log) > 16)
-    assert len(arm.grips) == 1
-    assert arm.tool[1] < 0.015
+    assert progress(6) > 0.005
+    network.biases[-1][-1] = 2
+    assert (progress(8), arm.grips) == (pytest.approx(0, abs=1e-4), [0.0])
     arm.finger = 0.0
-    probe.until(lambda: arm.tool[1] > 0.02)
-    assert len(arm.log) < 30
+    assert progress(8) > 0.005
 
 
 def test_a_restart_remembers_the_untracked_object_in_the_hand(probe, grasping_run):

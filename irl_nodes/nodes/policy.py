@@ -104,11 +104,12 @@ class PolicyNode(Driver):
         if not np.isfinite(action).all():
             raise Unsafe("the policy's action is not finite")
         self._twist, is_open = self._actions.decode(action, state, self._is_open)
-        # A real gripper may take half a second to answer. It gets no other goal meanwhile, and the
-        # arm waits for it, so that the policy goes on from where it decided to grasp or let go.
+        # A real gripper may take half a second to answer, and gets no other goal meanwhile.
         gap, patience = self._asked
         if patience and abs(state.opening - gap) < ANSWER:
-            self._asked, self._twist = (gap, patience - 1), np.zeros(6)
+            self._asked = gap, patience - 1
+            # A goal that the policy no longer wants would strike further on, so the arm waits.
+            self._twist *= is_open == self._is_open
         else:
             self._is_open, travels = is_open, self.fingers.send(bool(is_open))
             self._asked = float(state.opening), round(GRIPPER_PATIENCE / STEP) * travels
