@@ -128,8 +128,15 @@ def test_from_scratch_is_never_fitted_to_demonstrated_actions():
 
 
 def test_score_picks_the_checkpoint():
-    worst = learn(Point, SHOWN, from_scratch=True, score=miss, max_steps=8000, width=64)
-    assert miss(worst) == max(checkpoint.rating.score for checkpoint in worst.outcome.history) > 0.5
+    scores = []
+
+    def score(policy):
+        scores.append(miss(policy))
+        return scores[-1]
+
+    worst = learn(Point, SHOWN, from_scratch=True, score=score, max_steps=4000, width=64)
+    assert scores == [checkpoint.rating.score for checkpoint in worst.outcome.history]
+    assert miss(worst) == max(scores) > 0.5 > min(scores)
 
 
 @pytest.mark.parametrize("algo", ["gail", "apprenticeship"])

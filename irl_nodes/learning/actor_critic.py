@@ -85,6 +85,8 @@ class ActorCritic(Optimiser):
         returns = (shares[..., None, :] @ signals)[..., 0, :].astype(np.float32) / VALUE_UNIT
         remaining = (gamma ** (reached - rows) * ~ends).astype(np.float32)[..., None]
         columns = [replay[key][rows] for key in ("observation", "action", "choice")]
+        if settings.blur:
+            columns[0] += settings.blur * self._random.standard_normal(columns[0].shape, np.float32)
         columns += [returns, remaining, replay["observation"][reached]]
         return [torch.from_numpy(column) for column in columns]
 

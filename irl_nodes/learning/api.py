@@ -27,9 +27,16 @@ HASTY: dict[str, Any] = {
     "round_steps": 250,
     "eager_updates": 8000,
     "lookahead": 2,
-    "target_rate": 0.05,
-    "learning_rate": 1.5e-3,
-    "averaging_rate": 0.01,
+    "target_rate": 0.1,
+    "learning_rate": 6e-3,
+    "batch": 192,
+    "demonstrated_share": 0.33,
+    "averaging_rate": 0.006,
+    "critic_warm_up": 200,
+    "slips": 0.02,
+    "blur": 0.1,
+    "discriminator_updates": 30,
+    "fine_rounds": 4,
 }
 PATIENT: dict[str, Any] = {"critic_width": 128}
 LONGEST_EPISODE = 10  # times the longest demonstration, for environments without a time limit
@@ -63,7 +70,7 @@ def learn(
     are cut short, unless `keep_idle`. Further keywords are fields of `Settings`;
     `max_steps` defaults to 50,000.
 
-    `make_env` and `score` are called in a forked process too.
+    `make_env` is called in a forked process too.
     """
     began = time.monotonic()
     if not episodes:
@@ -75,12 +82,12 @@ def learn(
     if needed := None if keep_idle else steps_needed(shown, encoding.scale):
         shown = [episode.first(needed) for episode in shown]
     longest = max(map(len, shown))
+    usual, gamma = PATIENT, discount_for(shown)
     if longest <= SHORT:
-        encoding = replace(encoding, scale=2 * encoding.scale)
-    settings.setdefault("max_steps", 50_000)
-    chosen = Settings(
-        algo, seed, from_scratch, **(HASTY if longest <= SHORT else PATIENT) | settings
-    )
+        usual, encoding = HASTY, replace(encoding, scale=2 * encoding.scale)
+        # A discriminator judges every step, so it needs less foresight than μ does.
+        gamma **= 1.5 if algo == "gail" else 1
+    chosen = Settings(algo, seed, from_scratch, **{"max_steps": 50_000} | usual | settings)
 
     def compute(observations: np.ndarray, actions: np.ndarray) -> np.ndarray:
         if features is None:
@@ -94,10 +101,12 @@ def learn(
     phi = Features(compute, [f"feature {index}" for index in range(count)], np.zeros(count, bool))
     if features:
         phi = replace(phi, merits=merits_among(phi, shown))
-    gamma = chosen.gamma or discount_for(shown)
-    problem = Problem(shown, phi.normalised(shown), encoding, gamma)
+    rate = (
+        (lambda network: float(score(SpacePolicy(network, observation_space)))) if score else None
+    )
+    problem = Problem(shown, phi.normalised(shown), encoding, chosen.gamma or gamma, score=rate)
     limit = needed or LONGEST_EPISODE * max(longest, 100)
-    arena = GymnasiumArena(lambda: TimeLimit(make_env(), limit), observation_space, problem, score)
+    arena = GymnasiumArena(lambda: TimeLimit(make_env(), limit), problem)
 
     def out_of_time() -> bool:
         return seconds is not None and time.monotonic() - began > seconds

@@ -10,6 +10,9 @@ from irl_nodes.learning.networks import Actor
 from irl_nodes.learning.replay import Replay
 from irl_nodes.learning.settings import Settings
 
+# Its own, so that the baseline is the same whatever the optimiser is set to.
+RATE, BATCH = 2e-3, 128
+
 
 def cloning_loss(mean: Tensor, logits: Tensor, actions: Tensor, choices: Tensor) -> Tensor:
     miss = (mean.tanh() - actions).square().sum(-1).mean()
@@ -21,12 +24,12 @@ def clone(actor: Actor, replay: Replay, settings: Settings, random: np.random.Ge
     observations, actions, choices = (
         torch.from_numpy(replay[key]) for key in ("observation", "action", "choice")
     )
-    optimiser = Adam(actor, settings.learning_rate)
-    shape = (settings.cloning_updates, settings.batch)
+    optimiser = Adam(actor, RATE)
+    shape = (settings.cloning_updates, BATCH)
     for done, rows in enumerate(
         torch.from_numpy(replay.draw(random, 0, replay.demonstrated, shape))
     ):
-        optimiser.rate = 2 * settings.learning_rate * (1 - done / shape[0])
+        optimiser.rate = RATE * (1 - done / shape[0])
         seen = observations[rows]
         mean, _, logits = actor(seen + settings.cloning_noise * torch.randn_like(seen))
         optimiser.descend(cloning_loss(mean, logits, actions[rows], choices[rows]))

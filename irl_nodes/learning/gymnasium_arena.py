@@ -5,7 +5,7 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
-from gymnasium import Env, Space
+from gymnasium import Env
 from gymnasium.vector import SyncVectorEnv
 from gymnasium.wrappers import FlattenObservation
 from scipy.spatial.distance import cdist
@@ -14,7 +14,6 @@ from irl_nodes.episode import Episode, roll_out
 from irl_nodes.learning.arena import Trial
 from irl_nodes.learning.endings import look_terminal
 from irl_nodes.learning.loop import Problem
-from irl_nodes.learning.spaces import SpacePolicy
 from irl_nodes.policy import Policy
 
 # A trial gives μ, and also the rating unless the user's `score` does.
@@ -22,15 +21,9 @@ TRIAL_STEPS, SCORED_TRIAL_STEPS = 800, 250
 
 
 class GymnasiumArena:
-    def __init__(
-        self,
-        make_env: Callable[[], Env[Any, Any]],
-        observation_space: Space[Any],
-        problem: Problem,
-        score: Callable[[SpacePolicy], float] | None,
-    ) -> None:
-        self._make_env, self._problem, self._score = make_env, problem, score
-        self._longest, self._space = max(map(len, problem.demonstrations)), observation_space
+    def __init__(self, make_env: Callable[[], Env[Any, Any]], problem: Problem) -> None:
+        self._make_env, self._problem = make_env, problem
+        self._longest = max(map(len, problem.demonstrations))
 
     @cached_property
     def _envs(self) -> SyncVectorEnv:
@@ -41,10 +34,10 @@ class GymnasiumArena:
 
     def examine(self, policy: Policy, seed: int) -> Trial:
         episodes: list[Episode] = []
-        while sum(map(len, episodes)) < (SCORED_TRIAL_STEPS if self._score else TRIAL_STEPS):
+        while sum(map(len, episodes)) < (
+            SCORED_TRIAL_STEPS if self._problem.score else TRIAL_STEPS
+        ):
             episodes += self.practise(policy.act, seed + len(episodes))
-        if self._score:
-            return Trial(episodes, float(self._score(SpacePolicy(policy, self._space))))
         return Trial(episodes, -self._distance(episodes))
 
     def _distance(self, episodes: Sequence[Episode]) -> float:

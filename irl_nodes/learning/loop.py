@@ -4,7 +4,7 @@ import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from copy import deepcopy
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import torch
@@ -39,6 +39,7 @@ class Problem:
 
     `fragments` are parts of episodes: good actions to learn from, but no evidence of μ_E. Where an
     episode `repeats` one skill, the optimiser need look only as far ahead as one of them takes.
+    A `score` rates policies in place of the arena.
     """
 
     demonstrations: Sequence[Episode]
@@ -48,6 +49,7 @@ class Problem:
     weights: np.ndarray | None = None
     fragments: Sequence[Episode] = ()
     repeats: int = 1
+    score: Callable[[Policy], float] | None = None
 
 
 def train(
@@ -105,7 +107,7 @@ class Learner:
         """Try the current policy, rate it, and revise the reward."""
         reward, policy = self.reward, self._policy(self._optimiser.steady_actor)
         weights, interval = reward.weights, reward.interval
-        trial = self._try(policy)
+        trial = self._try(policy, self._problem.score)
         seen = self._try(policy.stochastic(self._seed())) if reward.wants_samples else trial
         figures = {} if self._settings.algo == "bc" else reward.revise(seen.episodes)
         ready = reward.settled and iteration >= self._settings.min_iterations
@@ -137,9 +139,13 @@ class Learner:
                 self._backlog = sum(map(len, episodes))
         return True
 
-    def _try(self, policy: Policy) -> Trial:
+    def _try(self, policy: Policy, score: Callable[[Policy], float] | None = None) -> Trial:
         waiting = self._worker.start(examine, policy, self._seed())
-        trial = self._while_improving(waiting, TRIAL_WORTH)
+        if score:  # which runs episodes too, and so takes this core
+            rated = score(policy)
+            trial = replace(waiting(), score=rated)
+        else:
+            trial = self._while_improving(waiting, TRIAL_WORTH)
         self._count(trial.episodes)
         if not self._optimiser.on_policy:
             # Where the policy gets stuck without noise is worth learning from; idling on is not.

@@ -49,6 +49,7 @@ class Settings:
     slowing: int = 5000  # updates after which the learning rate has halved
     noise: float = 0.3
     slips: float = 0.06
+    blur: float = 0.0  # noise on the observations in a batch, which stands in for more data
 
     # Cloning: the start, and the fading term that keeps the policy near it.
     cloning_updates: int = 1500
