@@ -11,8 +11,10 @@ from hypothesis.extra.numpy import arrays
 from irl_nodes.runs.anticipation import Anticipation
 from irl_sim.clearance import Clearance
 from irl_sim.controller import JOINT_LEAD
+from irl_sim.homing import stops_on_the_way_home
 from irl_sim.robot import load_robot
 from irl_sim.safety import SINGULAR, SafetyLayer, Unsafe
+from irl_sim.starts import upright_at
 from irl_sim.state import CONTROL_PERIOD
 from irl_sim.task import Region, load_task
 
@@ -173,6 +175,16 @@ def test_a_halt_leaves_time_to_come_back_from_the_last_target():
     halt = layer.halt(commands[-4].joints)
     target, stand = PANDA.chain.pose(np.array([commands[-1].joints, halt.joints]))[0]
     assert 0.03 < np.linalg.norm(target - stand) <= 0.25 * halt.seconds + 1e-9
+
+
+@pytest.mark.parametrize("name", ["panda", "xarm6"])
+def test_the_way_home_rises_first_even_at_full_stretch(name):
+    robot, task = load_robot(name), load_task("stack")
+    start = upright_at(robot, np.array([0.65, 0.3, 0.03]))
+    stops = np.array(stops_on_the_way_home(task, robot, start))
+    first, raised, _ = robot.chain.pose(stops)[0]
+    assert raised[2] == pytest.approx(0.18, abs=0.01)
+    assert np.linalg.norm(raised[:2] - first[:2]) < 0.06
 
 
 def test_a_policy_is_shown_motion_that_is_on_its_way_but_not_a_sag():

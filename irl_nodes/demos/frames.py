@@ -45,8 +45,9 @@ class Frames:
         return min((f for f in known if is_named(f, name)), key=len, default=None)
 
     def is_same(self, frame: str, name: str) -> bool:
-        """Whether a frame is that name in a namespace, and no transform says otherwise."""
-        return frame == name or (is_named(frame, name) and not any(self.route(frame, name) or ()))
+        """A name in a namespace counts as that name, unless `/tf` links it to exactly that."""
+        another = self.find(name) == name and self.route(frame, name)
+        return frame == name or (is_named(frame, name) and not another)
 
     def route(self, source: str, target: str) -> tuple[list[str], list[str]] | None:
         """The frames from each of the two up to the nearest that they share, if they share one."""

@@ -158,7 +158,7 @@ class Driver(IrlNode):
     def resume(self) -> None:
         """Continue from where the arm is, at rest."""
         self._safety.reset(self.joints.arm)
-        self._sent, self._idle_ticks = False, BRAKING_TICKS
+        self._sent, self._idle_ticks, self._origin = False, BRAKING_TICKS, self.joints.arm
 
     def brake(self) -> None:
         """Have `follow_operator` bring the arm to rest, unless there is input."""
@@ -176,6 +176,7 @@ class Driver(IrlNode):
             if self._idle_ticks >= BRAKING_TICKS and not self._sent:
                 self._require_aligned()  # the arm may have been moved by other means meanwhile
                 self._safety.rejoin(self.joints.arm)
+                self._origin = self._safety.controller.joints
             self._idle_ticks = 0
             self.move(twist)
         elif self._idle_ticks < BRAKING_TICKS or (self._sent and self._safety.is_behind):
@@ -217,7 +218,7 @@ class Driver(IrlNode):
             self._send(command)
 
     def _send(self, command: Command) -> None:
-        self._arm.send(command.joints, command.seconds, None if self._sent else self.joints.arm)
+        self._arm.send(command.joints, command.seconds, None if self._sent else self._origin)
         self._sent = True
         if command.limited != self._limited:
             self._limited = command.limited

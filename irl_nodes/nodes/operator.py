@@ -181,7 +181,7 @@ class OperatorNode(IrlNode):
     def _place(self, name: str, *numbers: str, touched: bool = False) -> str:
         if name not in self.task.objects:
             raise IrlError(unknown("object", name, self.task.objects))
-        if self.trained and name not in self.task.untracked:
+        if self.trained and name not in {*self.task.untracked, *self.task.fixtures}:
             raise IrlError(f"{name} is tracked; to give its pose, start with --untracked {name}")
         if touched and (problem := self.joints.problem()):
             raise IrlError(problem)

@@ -126,7 +126,8 @@ class Keyboard(Terminal):
         """A key that is held down counts once, or it would take back one episode after another."""
         (last, when), now = self._commanded, self._node.steady()
         self._commanded = word, now
-        if word == "stop" or word != last or now - when > REPEAT:
+        may_stop = word == "stop" or (word == "next" and (self._node.homing or self._node.trained))
+        if may_stop or word != last or now - when > REPEAT:
             self._node.command(word)
 
     def _type(self, key: str) -> None:
