@@ -15,6 +15,7 @@ from irl_nodes.runs.folder import load_run
 from irl_nodes.runs.record import Reward
 from irl_sim.calls import Call
 from irl_sim.errors import IrlError
+from irl_sim.restaging import in_scene_of, lowered_table
 from irl_sim.robot import Robot
 from irl_sim.task import Task
 
@@ -75,7 +76,8 @@ def from_reward(path: Path, task: Task, robot: Robot, settings: Settings) -> Les
     if not reward.weights.any():
         raise IrlError(f"the weights of the reward in {path} are all zero")
     if source.task.path and task.is_motion:
-        task = source.task.model_copy(update={"features": task.features})
+        scene = lowered_table(task, min(task.table_height, source.task.table_height))
+        task = in_scene_of(source.task, scene).model_copy(update={"features": task.features})
     listed = {str(Call.parse(line)): line for line in task.features}
     for call in map(Call.parse, source.task.features):
         if call.file and str(call) not in listed:

@@ -14,6 +14,8 @@ from scipy.spatial.transform import Rotation
 from irl_nodes.demos.alignment import align, warped_distance
 from irl_nodes.demos.loading import load_demonstrations
 from irl_nodes.demos.rollouts import write_episode
+from irl_nodes.learning.settings import Settings
+from irl_nodes.lesson import from_reward
 from irl_nodes.nodes.lockstep import deploy_episodes
 from irl_nodes.nodes.policy import PolicyNode
 from irl_nodes.runs.folder import load_run
@@ -70,6 +72,11 @@ def task(bags):
     return load_demonstrations(bags, MOTION, PANDA).task
 
 
+def with_wall(folder):
+    wall = "wall: {shape: box, size: [1, 0.02, 1], fixed: true, start: {x: 0.5, y: 0.5}}"
+    return edited(folder, "motion", "success:", f"objects:\n  {wall}\nsuccess:")
+
+
 def seconds_still(positions):
     """The length of each stand of more than half a second, and where it is."""
     still = np.linalg.norm(np.diff(positions, axis=0), axis=1) < 0.0015
@@ -124,8 +131,10 @@ def test_an_episode_that_goes_elsewhere_is_left_out(bags, tmp_path):
 
 
 def test_a_motion_below_the_assumed_table_lowers_the_table(tmp_path):
-    task = load_demonstrations(bags_of(tmp_path, [pouring(0, height=-0.28)]), MOTION, PANDA).task
+    walled, bags = load_task(with_wall(tmp_path)), bags_of(tmp_path, [pouring(0, height=-0.28)])
+    task = load_demonstrations(bags, walled, PANDA).task
     assert -0.12 < task.table_height < task.path.positions[:, 2].min() < 0
+    assert task.fixed_pose("wall") == pytest.approx(walled.fixed_pose("wall"))
 
 
 def test_another_arm_finds_its_own_way_along_the_path(task):
@@ -156,10 +165,7 @@ def test_the_policy_follows_grips_waits_and_recovers_from_a_push(bags, tmp_path)
 
 
 def test_a_motion_keeps_its_fixtures_and_takes_another_table(probe, bags, tmp_path):
-    wall = (
-        "objects:\n  wall: {shape: box, size: [1, 0.02, 1], fixed: true, start: {x: 0.5, y: 0.5}}"
-    )
-    task = edited(tmp_path, "motion", "success:", f"{wall}\nsuccess:")
+    task = with_wall(tmp_path)
     request = Request(bags, str(task), tmp_path / "run")
     run = train_run(request, max_iterations=1, cloning_updates=300)
     assert (run.task.fixtures, len(run.record.demonstrations)) == (["wall"], 5)
@@ -167,6 +173,11 @@ def test_a_motion_keeps_its_fixtures_and_takes_another_table(probe, bags, tmp_pa
     task.write_text(task.read_text() + "table: {position: [0.5, 0, 0.04]}\n")
     deployed = probe.add(PolicyNode, run=str(request.out), task=str(task)).task
     assert (deployed.table_height, len(deployed.path)) == (0.04, len(run.task.path))
+    assert deployed.in_base_frame(deployed.tool.workspace) == pytest.approx(
+        run.task.in_base_frame(run.task.tool.workspace)
+    )
+    task.write_text(task.read_text().replace("wall", "shelf"))
+    assert from_reward(request.out, load_task(task), PANDA, Settings()).task.fixtures == ["shelf"]
 
 
 def test_a_path_that_was_guided_along_a_joints_limit_can_be_followed(tmp_path):

@@ -7,6 +7,7 @@ import numpy as np
 from irl_nodes.demos.storage import UnusableBag
 from irl_sim.kinematics import turn_between
 from irl_sim.path import AS_LENGTHS, LEVER, ToolPath
+from irl_sim.restaging import lowered_table
 from irl_sim.robot import Robot
 from irl_sim.shadow import Shadow
 from irl_sim.state import STEP, Reading
@@ -44,13 +45,11 @@ def with_path(task: Task, robot: Robot, path: ToolPath, shown: Sequence[Reading]
         f"follows({a}, {s:.2g})" for a, s in zip(AXES, scales, strict=True) if a in task.tool.axes
     ]
     features += ["grips_as_shown()"] * (gripper == "free")
-    position = (*task.table.position[:2], table)
-    return task.model_copy(
+    return lowered_table(task, table).model_copy(
         update={
             "path": path,
             "time_limit": time_limit,
             "tool": task.tool.model_copy(update=tool),
-            "table": task.table.model_copy(update={"position": position}),
             "features": (*features, *task.features),
         }
     )

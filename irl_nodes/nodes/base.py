@@ -19,6 +19,7 @@ from std_srvs.srv import Trigger
 from irl_nodes.runs.folder import Run, load_run
 from irl_nodes.runs.preflight import require_same_scene
 from irl_sim.errors import IrlError, unknown
+from irl_sim.restaging import in_scene_of
 from irl_sim.robot import Robot, load_robot
 from irl_sim.task import Task, load_task
 
@@ -94,7 +95,7 @@ class IrlNode(Node):
         run = self.trained
         task = load_task(self.options["task"] or run.task if run else self.required("task"))
         if run and run.task.path and task.is_motion:  # all else of a motion is fitted to its path
-            task = run.task.model_copy(update={"table": task.table, "objects": task.objects})
+            task = in_scene_of(run.task, task)
         if run:
             require_same_scene(run.task, task)
         untracked = self.listed("untracked")

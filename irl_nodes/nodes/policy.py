@@ -60,7 +60,8 @@ class PolicyNode(Driver):
             self._publish_beliefs()
         self._sensors.restart()
         self._latest = self._sensors.state()
-        require_familiar(self._run.task, self._latest, self.task.table_height)
+        trained = self.task if self.task.path else self._run.task
+        require_familiar(trained, self._latest, self.task.table_height)
         require_known_load(self.task, self.robot, self._latest)
         self._sensors.restart()
         self._anticipate = Anticipation(self._latest.tool)

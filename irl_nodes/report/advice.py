@@ -31,9 +31,9 @@ def failed_checks(run: Run, rollouts: Sequence[Rollout]) -> dict[str, int]:
 def next_steps(run: Run, rollouts: Sequence[Rollout]) -> list[str]:
     """What is to be typed stands between backticks."""
     record, verdict = run.record, run.record.verdict
-    hitting = [
-        "Check the table's height and `tool.workspace`, and list `clear_of` for fixtures."
-    ] * bool(verdict.hard_hits)
+    remedy = "where the fixtures stand" if run.task.is_motion else "list `clear_of` for fixtures"
+    hitting = [f"Check the table's height and `tool.workspace`, and {remedy}."]
+    hitting *= bool(verdict.hard_hits)
     if verdict.success_rate >= GOOD:
         rehearse = (
             "Rehearse with latency and noise: `irl deploy RUN --episodes 20 --harsh`. Then try the "
@@ -46,7 +46,7 @@ def next_steps(run: Run, rollouts: Sequence[Rollout]) -> list[str]:
     steps = {
         "This is cloning alone. Train again without `--algo bc`.": record.method == "bc",
         "Training was stopped early. Let it finish, without `--minutes` or Ctrl-C.": (
-            not verdict.converged
+            not verdict.converged and verdict.iterations < record.settings["max_iterations"]
         ),
         f"In {empty_handed} of {len(failed)} failures nothing is ever grasped. Check the objects' "
         "sizes, and that `ready_to_grasp` and `held` are listed.": 2 * empty_handed > len(failed),
