@@ -52,6 +52,11 @@ def test_a_load_earns_more_clear_of_its_base_than_grazing_it():
     assert earned(0, 0) == pytest.approx(1, abs=1e-5)
 
 
+def test_a_seat_counts_the_moves_before_it():
+    tower = load_task("tower")
+    assert [tower.seat(move.load, move.base) for move in tower.moves] == pytest.approx([0.05, 0.1])
+
+
 @pytest.mark.parametrize("height", [0.02, 0.05])
 def test_pushing_earns_from_the_side_and_nothing_from_on_top(tmp_path, height):
     task = load_task(edited(tmp_path, "push", "0.05, 0.05]", f"0.05, {height}]"))

@@ -53,9 +53,10 @@ def on_top(scene: Scene, top: str, bottom: str, scale: float) -> np.ndarray:
     """`top` is close to where it would rest on `bottom`, and high enough to get there."""
     rise = scene.rise(top, bottom)
     miss = scene.offset(bottom, top) - [0, 0, rise]
-    seat = max(rise + (scene.size(bottom)[2] - scene.size(top)[2]) / 2, 0.01)
+    seat = max(scene.observer.task.seat(top, bottom), 0.01)
+    play = max((scene.size(bottom)[:2].min() - scene.size(top)[:2].max()) / 2, 0.01)
     # The straight way grazes `bottom`, which a late arm or a rough pose turns into a knock.
-    headroom = (np.linalg.norm(miss[..., :2], axis=-1) - 0.01).clip(0, HEADROOM)
+    headroom = (np.linalg.norm(miss[..., :2], axis=-1) - play).clip(0, HEADROOM)
     return np.exp(-np.linalg.norm(miss, axis=-1) / scale) * _raised(scene, top, seat + headroom)
 
 

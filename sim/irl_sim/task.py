@@ -4,7 +4,6 @@ Lengths are metres in the robot's base frame, except that z in regions is height
 """
 
 from collections.abc import Collection
-from functools import cached_property
 from pathlib import Path
 from typing import Annotated, Any, Literal
 from unicodedata import combining, normalize
@@ -239,7 +238,7 @@ class Task(Section):
         ends_as_shown = any("ends_as_shown" in line for line in self.success)
         return ends_as_shown or bool(self.path) or not self.objects
 
-    @cached_property
+    @property
     def fixtures(self) -> list[str]:
         return [name for name, body in self.objects.items() if body.is_fixture]
 
@@ -281,6 +280,16 @@ class Task(Section):
         """From the centre of `bottom` up to that of `top` when it rests there."""
         below, above = self.objects.get(bottom), self.objects.get(top)
         return (below.surface if below else 0.0) + (above.extent[2] / 2 if above else 0.0)
+
+    def seat(self, top: str, bottom: str) -> float:
+        """From the table up to the underside of `top` on `bottom`, after any earlier moves."""
+        heights = dict(zip(self.names, self.sizes[:, 2].tolist(), strict=True))
+        floors = {name: body.start.z[0] for name, body in self.objects.items()}
+        pairs = [(move.load, move.base) for move in self.moves] + [(top, bottom)]
+        for load, base in pairs[: pairs.index((top, bottom)) + 1]:
+            halves = (heights.get(base, 0) - heights.get(load, 0)) / 2
+            floors[load] = floors.get(base, 0) + self.rise(load, base) + halves
+        return floors[top]
 
     @property
     def movable(self) -> np.ndarray:
