@@ -9,8 +9,10 @@ from PIL import Image
 from scipy.spatial.transform import Rotation
 
 from irl_nodes.demos.drafting import Draft
+from irl_nodes.demos.finding import find_bags
 from irl_nodes.demos.loading import load_demonstrations
 from irl_nodes.demos.rollouts import write_episode
+from irl_nodes.demos.sighting import find_objects
 from irl_nodes.features.listed import task_features
 from irl_sim import files
 from irl_sim.authoring import copy_task, write_task
@@ -93,6 +95,15 @@ def test_a_draft_follows_poses_that_are_given_once_and_names_its_guesses(tmp_pat
     assert task.untracked == {"top", "bottom"}
     assert task.success[0] == "rests_on(top, bottom)"
     assert "check: its size is a guess" in (tmp_path / "a.yaml").read_text()
+
+
+def test_a_false_start_in_the_first_bag_hides_no_object(tmp_path):
+    standing = perform("pick_place", 0)[np.zeros(20, int)]
+    write_episode(tmp_path, load_task("pick_place"), PANDA, standing)
+    assert list(find_objects(find_bags([bags_of("pick_place", tmp_path)]), PANDA)) == [
+        "cube",
+        "goal",
+    ]
 
 
 def test_a_draft_makes_up_the_goal_that_bags_lack(tmp_path):

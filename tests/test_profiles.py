@@ -123,6 +123,15 @@ def test_sliding_fingers_are_measured_on_the_model(tmp_path):
     assert does("pick_place", path)
 
 
+def test_a_profile_beside_its_own_urdf_leaves_that_file_alone(tmp_path):
+    profiled(tmp_path, "kuka_iiwa/model.urdf").unlink()
+    (model,) = tmp_path.glob("*.urdf")
+    before = model.read_bytes()
+    irl("profile", model, "--out", model.with_suffix(".yaml"))
+    assert len(load_robot(model.with_suffix(".yaml")).joints) == 7
+    assert model.read_bytes() == before
+
+
 def test_a_linkage_with_mimic_joints_opens_in_reversed_radians(tmp_path):
     robot = load_robot(path := profiled(tmp_path, "xarm/xarm6_with_gripper.urdf"))
     gripper, task = robot.gripper, load_task("pick_place")

@@ -43,8 +43,8 @@ def profile(
         from irl_nodes.nodes.checkup import fetch_description
 
         described = urdf.with_meshes_found(ElementTree.fromstring(fetch_description(topic)), Path())
-    profiling.write_profile(described, out, base_frame, tool_link, gripper)
-    say(f"Wrote {out} and {out.with_suffix('.urdf')}. Go through the lines marked `check`.")
+    saved = profiling.write_profile(described, out, base_frame, tool_link, gripper)
+    say(f"Wrote {out} and {saved}. Go through the lines marked `check`.")
 
 
 def task(

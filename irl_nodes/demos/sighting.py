@@ -18,6 +18,7 @@ from irl_sim.task import MOST_OBJECTS, ROLES, TOOL, Task
 
 REACH = 1.5  # m from the base
 RIDING = 0.01  # m by which the distance to the tool may vary, for a pose that is the arm's own
+CHANCES = 3  # bags, as one may be a false start or lose sight of an object
 TOPIC_WORDS = {"sim", "objects", "pose", "pose_stamped", "poses"}
 
 # An object's name to the keys that say where its pose is.
@@ -26,16 +27,11 @@ Sources = dict[str, dict[str, str]]
 
 def find_objects(bags: Sequence[Path], robot: Robot) -> Sources:
     """Every pose topic and every outermost frame in the first bag that may be a thing in reach."""
-    found: Sources = {}
-    for name, source in _candidates(bags[0], robot).items():
-        try:
-            states = watch(bags[0], {name: source}, robot)
-        except UnusableBag:
-            continue
-        place = states.positions[:, 0]
-        rides = np.ptp(np.linalg.norm(place - states.tool, axis=-1)) < RIDING
-        if not rides and np.linalg.norm(place[0]) < REACH:
-            found[name] = source
+    found = {
+        name: source
+        for name, source in _candidates(bags[0], robot).items()
+        if any(_is_a_thing(bag, {name: source}, robot) for bag in bags[:CHANCES])
+    }
     if not found:
         watch(bags[0], {}, robot)  # it may be the joints that are at fault
         raise IrlError(
@@ -72,6 +68,16 @@ def watch(bag: Path, sources: Sources, robot: Robot) -> State:
         "success": ["closed()"],
     })  # fmt: skip
     return resample(read_bag(bag, task, robot), task, robot)
+
+
+def _is_a_thing(bag: Path, source: Sources, robot: Robot) -> bool:
+    try:
+        states = watch(bag, source, robot)
+    except UnusableBag:
+        return False
+    place = states.positions[:, 0]
+    rides = np.ptp(np.linalg.norm(place - states.tool, axis=-1)) < RIDING
+    return bool(not rides and np.linalg.norm(place[0]) < REACH)
 
 
 def _candidates(path: Path, robot: Robot) -> Sources:

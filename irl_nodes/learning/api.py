@@ -87,7 +87,8 @@ def learn(
         usual, encoding = HASTY, replace(encoding, scale=2 * encoding.scale)
         # A discriminator judges every step, so it needs less foresight than μ does.
         gamma **= 1.5 if algo == "gail" else 1
-    chosen = Settings(algo, seed, from_scratch, **{"max_steps": 50_000} | usual | settings)
+    settings.setdefault("max_steps", 50_000)
+    chosen = Settings(algo, seed, from_scratch, **usual | settings)
 
     def compute(observations: np.ndarray, actions: np.ndarray) -> np.ndarray:
         if features is None:
@@ -101,10 +102,11 @@ def learn(
     phi = Features(compute, [f"feature {index}" for index in range(count)], np.zeros(count, bool))
     if features:
         phi = replace(phi, merits=merits_among(phi, shown))
-    rate = (
-        (lambda network: float(score(SpacePolicy(network, observation_space)))) if score else None
-    )
-    problem = Problem(shown, phi.normalised(shown), encoding, chosen.gamma or gamma, score=rate)
+    problem = Problem(shown, phi.normalised(shown), encoding, chosen.gamma or gamma)
+    if score:
+        problem = replace(
+            problem, score=lambda network: score(SpacePolicy(network, observation_space))
+        )
     limit = needed or LONGEST_EPISODE * max(longest, 100)
     arena = GymnasiumArena(lambda: TimeLimit(make_env(), limit), problem)
 

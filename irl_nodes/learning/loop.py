@@ -142,7 +142,7 @@ class Learner:
     def _try(self, policy: Policy, score: Callable[[Policy], float] | None = None) -> Trial:
         waiting = self._worker.start(examine, policy, self._seed())
         if score:  # which runs episodes too, and so takes this core
-            rated = score(policy)
+            rated = float(score(policy))
             trial = replace(waiting(), score=rated)
         else:
             trial = self._while_improving(waiting, TRIAL_WORTH)

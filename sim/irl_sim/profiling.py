@@ -44,11 +44,13 @@ def expand(source: Path, arguments: dict[str, str]) -> Element:
 
 def write_profile(
     model: Element, out: Path, base: str | None, flange: str | None, gripper: bool
-) -> None:
-    """Write the profile and, beside it, the model that it names."""
+) -> Path:
+    """Write the profile and, beside it, the model that it names. Returns the model's path."""
     saved = out.with_suffix(".urdf")
     if out == saved:
         raise IrlError("--out is the profile, a YAML file; its model is saved beside it")
+    if saved.exists():  # often the very file that is being read
+        saved = out.with_suffix(".model.urdf")
     for file in (out, saved):
         files.require_new(file)
     try:
@@ -61,6 +63,7 @@ def write_profile(
     yaml.width, yaml.default_flow_style = 200, None
     yaml.dump(profile, out)
     load_robot(out)
+    return saved
 
 
 def _profile(

@@ -128,6 +128,7 @@ class Page:
             ("object", name, colour_of(body, k))
             for k, (name, body) in enumerate(task.objects.items())
         ]
+        hollow = [name for name, body in task.objects.items() if body.shape in ("tray", "mesh")]
         shapes = []
         for index, outline in enumerate(self._shadow.drawn.values()):
             kind, name, colour = things[index] if index < len(things) else ("link", "", ARM_COLOUR)
@@ -135,7 +136,7 @@ class Page:
             hull = ConvexHull(points, qhull_options="QJ")
             shapes.append({
                 "kind": kind, "name": name, "colour": colour, "points": points.round(4).tolist(),
-                "faces": hull.simplices.tolist(),
+                "hollow": name in hollow, "faces": hull.simplices.tolist(),
                 "normals": hull.equations[:, :3].round(3).tolist(),
             })  # fmt: skip
         return {

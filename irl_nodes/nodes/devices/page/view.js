@@ -59,8 +59,8 @@ export class View {
     for (const point of [tool, ...objects.map(({ pose }) => pose.slice(0, 3))]) this.plumb(point);
     const depth = ({ pose }) => dot(pose.slice(0, 3), this.toward);
     for (const body of bodies.sort((a, b) => depth(a) - depth(b))) {
-      // From above, the arm would hide what it is reaching for.
-      pen.globalAlpha = body.kind === "link" && !this.orbits ? 0.12 : 1;
+      // From above, the arm would hide what it is reaching for, and a tray's outline what is in it.
+      pen.globalAlpha = body.kind === "link" && !this.orbits ? 0.12 : body.hollow ? 0.3 : 1;
       this.solid(body);
     }
     pen.globalAlpha = 1;
