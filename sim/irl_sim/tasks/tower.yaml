@@ -32,6 +32,7 @@ features:
   - on_top(load, base, 0.2)
   - on_top(load, base, 0.06)
   - on_top(load, base, 0.02)
+  - left_on(load, base, 0.06)
   - left_on(load, base, 0.02)
 
 success:
