@@ -13,8 +13,9 @@ os.environ["ROS_AUTOMATIC_DISCOVERY_RANGE"] = "LOCALHOST"
 os.environ["OPENBLAS_NUM_THREADS"] = "1"
 
 import numpy as np
+import psutil
 import rclpy
-from recording import BIN, resident_megabytes
+from recording import BIN
 from sensor_msgs.msg import JointState
 from std_msgs.msg import String
 from std_srvs.srv import Trigger
@@ -27,6 +28,7 @@ from irl_nodes.nodes.policy import PolicyNode
 from irl_nodes.runs.folder import load_run
 
 ECHO = """
+import psutil
 import rclpy
 from sensor_msgs.msg import JointState
 rclpy.init()
@@ -131,7 +133,7 @@ def endurance(node, run, robot, minutes):
                 while state[-1] == "running":
                     wait(0.1)
                 within += gaps[:-1]  # the last message may be the hold
-                memory.append(resident_megabytes(nodes[1].pid))
+                memory.append(psutil.Process(nodes[1].pid).memory_info().rss / 1e6)
     finally:
         for process in nodes:
             process.terminate()

@@ -4,6 +4,7 @@ import os
 import re
 import shlex
 import subprocess
+import sys
 
 import pytest
 from helpers import BIN, ROOT
@@ -48,3 +49,14 @@ def test_links_lead_somewhere(page):
         if anchor:
             headings = re.findall(r"^#+ (.*)", target.read_text(), re.MULTILINE)
             assert anchor in [re.sub(r"[^\w -]", "", h.lower()).replace(" ", "-") for h in headings]
+
+
+def test_every_benchmark_imports():
+    """But for the peer's side, which has an environment of its own."""
+    folder = ROOT / "benchmarks"
+    names = ", ".join(sorted({script.stem for script in folder.rglob("*.py")} - {"peer"}))
+    program = f"import sys; sys.path.append('speed'); import {names}"
+    done = subprocess.run(
+        [sys.executable, "-c", program], cwd=folder, capture_output=True, text=True
+    )
+    assert done.returncode == 0, done.stderr
