@@ -37,6 +37,7 @@ HASTY: dict[str, Any] = {
     "blur": 0.1,
     "discriminator_updates": 30,
     "fine_rounds": 4,
+    "cloning_half_life": 300,
 }
 PATIENT: dict[str, Any] = {"critic_width": 128}
 LONGEST_EPISODE = 10  # times the longest demonstration, for environments without a time limit
