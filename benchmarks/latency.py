@@ -28,7 +28,6 @@ from irl_nodes.nodes.policy import PolicyNode
 from irl_nodes.runs.folder import load_run
 
 ECHO = """
-import psutil
 import rclpy
 from sensor_msgs.msg import JointState
 rclpy.init()

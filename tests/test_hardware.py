@@ -375,8 +375,10 @@ def test_a_pose_in_another_frame_goes_through_the_transforms(probe, reach_run, f
     policy, seen = probe.add(PolicyNode, run=str(reach_run), real=True), PoseStamped()
     seen.header.frame_id, seen.pose.position.x = frame, 0.5
     probe.repeat("objects/goal/pose", seen)
-    # Until a transform says otherwise, the base's name in a namespace is the base.
-    probe.until(lambda: "in the frame camera" in (policy.problem() or "in the frame camera"))
+    if frame == "camera":
+        probe.until(lambda: "in the frame camera" in (policy.problem() or ""))
+    else:  # until a transform says otherwise, the base's name in a namespace is the base
+        probe.until(lambda: not policy.problem())
     types = typestore().types
     header = types["std_msgs/msg/Header"](types["builtin_interfaces/msg/Time"](0, 0), "")
     facing_back = Rotation.from_euler("z", np.pi)

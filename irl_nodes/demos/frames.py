@@ -46,8 +46,9 @@ class Frames:
 
     def is_same(self, frame: str, name: str) -> bool:
         """A name in a namespace counts as that name, unless `/tf` links it to exactly that."""
-        another = self.find(name) == name and self.route(frame, name)
-        return frame == name or (is_named(frame, name) and not another)
+        if frame == name:
+            return True
+        return is_named(frame, name) and not (self.find(name) == name and self.route(frame, name))
 
     def route(self, source: str, target: str) -> tuple[list[str], list[str]] | None:
         """The frames from each of the two up to the nearest that they share, if they share one."""
