@@ -32,10 +32,13 @@ test: $(READY)
 	PYTEST_DISABLE_PLUGIN_AUTOLOAD=1 $(BIN)/pytest
 
 # Every success rate in the docs. DATA names the folder with the recordings that are not shipped.
+success: KEPT := .bench/success
 success: $(READY)
-	$(BIN)/python benchmarks/success.py --keep .bench/success $(if $(DATA),--data $(DATA))
-	$(if $(DATA),$(BIN)/python benchmarks/motion.py $(DATA)/panda-open-box $(DATA)/panda-pour)
-	$(BIN)/python benchmarks/robustness.py .bench/success/pick_place/apprenticeship/* .bench/success/stack/*
+	$(BIN)/python benchmarks/success.py --keep $(KEPT) $(if $(DATA),--data $(DATA))
+	$(if $(DATA),$(BIN)/python benchmarks/motion.py --keep $(KEPT) $(DATA)/panda-open-box $(DATA)/panda-pour)
+	$(BIN)/python benchmarks/robustness.py $(KEPT)/pick_place/apprenticeship/* $(KEPT)/stack/* --cases harsh
+	$(BIN)/python benchmarks/robustness.py $(KEPT)/pick_place/apprenticeship/11 $(KEPT)/stack/11 --cases moved
+	$(BIN)/python benchmarks/robustness.py $(KEPT)/stack/* --cases untracked
 	$(BIN)/python benchmarks/classic_control.py
 	$(BIN)/python benchmarks/classic_control.py --score
 

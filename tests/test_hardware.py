@@ -258,13 +258,16 @@ def test_a_fixture_that_is_typed_in_does_not_go_stale(probe, arm, tmp_path):
     assert teleop.armed
 
 
-def test_a_forward_controller_gets_small_steps_in_its_own_order(probe, reach_run, tmp_path):
-    robot = edited(
-        tmp_path, "panda", "joint_states:", "interface: forward\njoint_states:", kind="robot"
-    )
+@pytest.fixture
+def forward(tmp_path):
+    change = "joint_states:", "interface: forward\njoint_states:"
+    return str(edited(tmp_path, "panda", *change, kind="robot"))
+
+
+def test_a_forward_controller_gets_small_steps_in_its_own_order(probe, reach_run, forward):
     order = list(PANDA.joints)[::-1]
     arm = MockArm(probe.other("driver"), PANDA, {"goal": [0.4, 0.1, 0.3]}, order=order)
-    policy = probe.add(PolicyNode, run=str(reach_run), real=True, robot=str(robot))
+    policy = probe.add(PolicyNode, run=str(reach_run), real=True, robot=forward)
     probe.until(lambda: "in which order" in probe.call("policy/start").message)
     probe.other("panda_arm_controller").declare_parameter("joints", order)
     probe.insist("policy/start")
@@ -273,6 +276,28 @@ def test_a_forward_controller_gets_small_steps_in_its_own_order(probe, reach_run
     steps = np.linalg.norm(np.diff(tool_at(np.array(arm.streamed)), axis=0), axis=1)
     assert np.median(steps) < 0.002
     assert steps.max() < 0.03
+
+
+def test_a_forward_controller_is_left_alone_once_stopped_and_resumed_where_the_arm_is(
+    probe, reach_run, forward
+):
+    arm = MockArm(probe.other("driver"), PANDA, {"goal": GOAL}, order=list(PANDA.joints))
+    probe.other("panda_arm_controller").declare_parameter("joints", list(PANDA.joints))
+    probe.add(PolicyNode, run=str(reach_run), real=True, robot=forward)
+    home = arm.tool
+    probe.insist("policy/start")
+    probe.until(lambda: np.linalg.norm(arm.tool - home) > 0.08)
+    probe.insist("policy/stop")
+    stopped = arm.tool
+    probe.wait(0.5)
+    assert np.linalg.norm(arm.tool - stopped) < 0.03
+    arm.streamed.clear()
+    arm.put(PANDA.per_joint("home"))
+    probe.wait(0.3)
+    assert not arm.streamed
+    probe.insist("policy/start")
+    probe.until(lambda: arm.streamed)
+    assert np.linalg.norm(tool_at(arm.streamed[0]) - home) < 0.015
 
 
 def test_gripper_goals_are_joint_positions_with_the_profiles_width_and_force():

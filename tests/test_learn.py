@@ -1,3 +1,5 @@
+import pickle
+
 import gymnasium
 import numpy as np
 import pytest
@@ -125,6 +127,15 @@ def test_from_scratch_is_never_fitted_to_demonstrated_actions():
     a, b = (learn(Point, shown, "mwal", features, **options).outcome for shown in (SHOWN, wrong))
     assert np.array_equal(a.history[-1].policy.weights[0], b.history[-1].policy.weights[0])
     assert not np.array_equal(a.cloned.weights[0], b.cloned.weights[0])
+
+
+def test_the_baseline_of_a_run_from_scratch_is_the_start_of_any_other():
+    scratch, started = (
+        learn(Point, SHOWN, from_scratch=choice, seed=3, **BRIEF) for choice in (True, False)
+    )
+    baseline = pickle.loads(pickle.dumps(scratch)).outcome.cloned
+    assert np.array_equal(baseline.weights[0], started.outcome.history[0].policy.weights[0])
+    assert not np.array_equal(baseline.weights[0], scratch.outcome.history[0].policy.weights[0])
 
 
 def test_score_picks_the_checkpoint():

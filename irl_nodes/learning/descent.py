@@ -1,5 +1,8 @@
 """Gradient descent for networks so small that the bookkeeping outweighs the arithmetic."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+
 import torch
 from torch import Tensor, nn
 from torch.optim.adam import adam
@@ -23,3 +26,16 @@ class Adam:
                 fused=True, amsgrad=False, maximize=False,
                 lr=self.rate, beta1=0.9, beta2=0.999, eps=1e-8, weight_decay=0.0,
             )  # fmt: skip
+
+
+@contextmanager
+def seeded_on_one_core(seed: int) -> Iterator[None]:
+    """Networks this small run faster on one thread, and the other core is the simulator's."""
+    threads = torch.get_num_threads()
+    torch.set_num_threads(1)
+    try:
+        with torch.random.fork_rng(devices=[]):
+            torch.manual_seed(seed)
+            yield
+    finally:
+        torch.set_num_threads(threads)

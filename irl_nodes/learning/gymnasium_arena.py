@@ -34,11 +34,10 @@ class GymnasiumArena:
 
     def examine(self, policy: Policy, seed: int) -> Trial:
         episodes: list[Episode] = []
-        while sum(map(len, episodes)) < (
-            SCORED_TRIAL_STEPS if self._problem.score else TRIAL_STEPS
-        ):
+        scored = self._problem.score is not None
+        while sum(map(len, episodes)) < (SCORED_TRIAL_STEPS if scored else TRIAL_STEPS):
             episodes += self.practise(policy.act, seed + len(episodes))
-        return Trial(episodes, -self._distance(episodes))
+        return Trial(episodes, np.nan if scored else -self._distance(episodes))
 
     def _distance(self, episodes: Sequence[Episode]) -> float:
         """The energy distance between where these episodes and the demonstrations spend time."""

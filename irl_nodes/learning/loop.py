@@ -1,19 +1,18 @@
 """The one training loop. The simulator runs on one core while the networks learn on the other."""
 
 import time
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
-from copy import deepcopy
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
-import torch
 
 from irl_nodes.episode import Episode
 from irl_nodes.features.expectations import Features, horizon_of
 from irl_nodes.learning.actor_critic import ActorCritic
 from irl_nodes.learning.arena import Arena, Trial
-from irl_nodes.learning.cloning import clone
+from irl_nodes.learning.cloning import baseline, clone
+from irl_nodes.learning.descent import seeded_on_one_core
 from irl_nodes.learning.gail import Gail
 from irl_nodes.learning.hull import project
 from irl_nodes.learning.linear import GivenReward, LinearReward
@@ -60,17 +59,20 @@ def train(
     interrupted: Callable[[], bool] = lambda: False,
 ) -> Outcome:
     """Alternate between revising the reward and improving the policy, until it stops helping."""
-    with _seeded_on_one_core(settings.seed):
+    with seeded_on_one_core(settings.seed):
         learner = Learner(worker, problem, settings.for_repeats(problem.repeats))
-        outcome, reward = Outcome(learner.cloned), learner.reward
+        shown = [*problem.demonstrations, *problem.fragments]
+        outcome = Outcome(partial(baseline, shown, problem.encoding, settings))
         for iteration in range(settings.max_iterations + 1):
             outcome.history.append(latest := learner.checkpoint(iteration))
+            if not (iteration or settings.from_scratch):
+                outcome.cloned = latest.policy
             stalled = outcome.stalled_for >= settings.patience
             outcome.converged = latest.rating.conclusive or stalled or settings.algo == "bc"
             report(outcome)
             if outcome.converged or interrupted() or not learner.solve(interrupted):
                 break
-        if isinstance(reward, LinearReward):
+        if isinstance(reward := learner.reward, LinearReward):
             outcome.points = reward.rule.points
             outcome.mixture = project(reward.rule.shown.mean, outcome.points)
         return outcome
@@ -87,11 +89,8 @@ class Learner:
         features = problem.features if settings.linear else None
         self._replay = Replay(encoding, shown, features, problem.fragments)
         self._actor = Actor(len(encoding.centre), encoding.layout, settings.width)
-        self.cloned = None
-        if shown:
-            cloner = deepcopy(self._actor) if settings.from_scratch else self._actor
-            clone(cloner, self._replay, settings, self._random)
-            self.cloned = self._policy(cloner)
+        if not settings.from_scratch:
+            clone(self._actor, self._replay, settings, self._random)
         self.reward = self._reward_model()
         optimiser = Trpo if settings.optimiser == "trpo" else ActorCritic
         self._optimiser = optimiser(
@@ -194,16 +193,3 @@ def _practise(
         offset = random.random()
         episodes += arena.practise(act, int(random.integers(2**31)))
     return episodes
-
-
-@contextmanager
-def _seeded_on_one_core(seed: int) -> Iterator[None]:
-    """Networks this small run faster on one thread, and the other core is the simulator's."""
-    threads = torch.get_num_threads()
-    torch.set_num_threads(1)
-    try:
-        with torch.random.fork_rng(devices=[]):
-            torch.manual_seed(seed)
-            yield
-    finally:
-        torch.set_num_threads(threads)

@@ -1,6 +1,8 @@
 """What training leaves behind."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
+from functools import cached_property
 
 import numpy as np
 
@@ -30,11 +32,16 @@ class Checkpoint:
 class Outcome:
     """For a linear reward, `points` holds each checkpoint's μ, and `mixture` is over those."""
 
-    cloned: Policy | None
+    _clone: Callable[[], Policy | None]
     history: list[Checkpoint] = field(default_factory=list)
     converged: bool = False
     points: np.ndarray | None = None
     mixture: Mixture | None = None
+
+    @cached_property
+    def cloned(self) -> Policy | None:
+        """The baseline. A run from scratch has no use for it, so it is fitted when asked for."""
+        return self._clone()
 
     @property
     def best(self) -> Checkpoint:
