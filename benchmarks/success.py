@@ -78,7 +78,11 @@ CASES = {
     ),
     **{
         f"xarm6/detour/{style}": Case(
-            "detour", "--robot xarm6", style=style, reward_from=f"detour/{style}/maxent", seeds=LATER
+            "detour",
+            "--robot xarm6",
+            style=style,
+            reward_from=f"detour/{style}/maxent",
+            seeds=LATER,
         )
         for style in ("left", "right")
     },
@@ -170,7 +174,9 @@ def row(name, options):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("patterns", nargs="*", default=["*"])
-    parser.add_argument("--seeds", nargs="+", type=int, help="in place of those that the docs report")
+    parser.add_argument(
+        "--seeds", nargs="+", type=int, help="in place of those that the docs report"
+    )
     parser.add_argument("--data", type=Path, help=f"a folder with {' and '.join(REAL)}")
     parser.add_argument("--ideal", action="store_true", help="practise without variation")
     with tempfile.TemporaryDirectory() as scratch:

@@ -13,6 +13,7 @@ from torch import Tensor, nn
 
 from irl_nodes.learning.cloning import cloning_loss
 from irl_nodes.learning.descent import Adam
+from irl_nodes.learning.foresight import Foresight
 from irl_nodes.learning.networks import Critics, draw
 from irl_nodes.learning.optimiser import Optimiser
 
@@ -20,6 +21,7 @@ ACTOR_DELAY = 2
 TARGET_DELAY = 4  # updates whose targets are computed together
 VALUE_UNIT = 5.0  # the critics' outputs are in these units, which keeps them of order one
 CHOICE_WEIGHT = 0.2
+SHARPENING = 3500  # updates by which the blur has halved; a task that needs precision waits for it
 
 
 class ActorCritic(Optimiser):
@@ -34,12 +36,13 @@ class ActorCritic(Optimiser):
         )
         self._targets = deepcopy(self._critics).requires_grad_(False)
         self.steady_actor = deepcopy(actor).requires_grad_(False)
-        self._critic_steps = Adam(self._critics, settings.learning_rate)
+        self._critic_steps = Adam(self._critics, settings.learning_rate, settings.weight_decay)
         self._actor_steps = Adam(actor, settings.learning_rate)
         self._shown = (
             round(settings.batch * settings.demonstrated_share) if replay.demonstrated else 0
         )
         self._everyone = torch.arange(settings.batch)
+        self._foresight = Foresight(replay, settings.foresight) if settings.foresight else None
         self._updates = 0
 
     def improve(self, steps: int) -> None:
@@ -47,6 +50,8 @@ class ActorCritic(Optimiser):
         for optimiser in (self._critic_steps, self._actor_steps):
             optimiser.rate = settings.learning_rate / (1 + self._updates / settings.slowing)
         self._weights = torch.tensor([*self._reward.weights, settings.entropy]).float() * VALUE_UNIT
+        if self._foresight:
+            self._foresight.refit()
         followers = [
             (_tensors(self._targets), _tensors(self._critics), settings.target_rate),
             (_tensors(self.steady_actor), _tensors(self._actor), settings.averaging_rate),
@@ -86,7 +91,8 @@ class ActorCritic(Optimiser):
         remaining = (gamma ** (reached - rows) * ~ends).astype(np.float32)[..., None]
         columns = [replay[key][rows] for key in ("observation", "action", "choice")]
         if settings.blur:
-            columns[0] += settings.blur * self._random.standard_normal(columns[0].shape, np.float32)
+            blur = settings.blur * 0.5 ** (self._updates / SHARPENING) ** 2
+            columns[0] += blur * self._random.standard_normal(columns[0].shape, np.float32)
         columns += [returns, remaining, replay["observation"][reached]]
         return [torch.from_numpy(column) for column in columns]
 
@@ -96,7 +102,7 @@ class ActorCritic(Optimiser):
         mean, spread, logits = self._actor(reached)
         action, entropy = draw(mean, spread)
         chances = logits.softmax(-1)
-        sums = (chances[..., None] * self._targets(reached, action)).sum(-2)
+        sums = (chances[..., None] * self._predict(self._targets, reached, action)).sum(-2)
         values = sums @ self._weights
         cautious = torch.where((values[0] < values[1])[:, None], sums[0], sums[1])
         # The entropy where the lookahead ends stands in for that of each step on the way.
@@ -105,17 +111,21 @@ class ActorCritic(Optimiser):
         bonus = entropy * remaining * steps / VALUE_UNIT
         return torch.addcmul(torch.cat([returns, bonus], -1), remaining, cautious)
 
+    def _predict(self, critics: Critics, observations: Tensor, actions: Tensor) -> Tensor:
+        seen = self._foresight(observations, actions) if self._foresight else observations
+        return critics(seen, actions)
+
     def _update_critics(
         self, observations: Tensor, actions: Tensor, choices: Tensor, sums: Tensor
     ) -> None:
-        predicted = self._critics(observations, actions)[:, self._everyone, choices]
+        predicted = self._predict(self._critics, observations, actions)[:, self._everyone, choices]
         self._critic_steps.descend(((predicted - sums).square() @ self._weights.abs()).mean())
 
     def _update_actor(self, observations: Tensor, actions: Tensor, choices: Tensor) -> None:
         settings = self._settings
         mean, spread, logits = self._actor(observations)
         action, entropy = draw(mean, spread)
-        values = (self._critics(observations, action) @ self._weights).mean(0)
+        values = (self._predict(self._critics, observations, action) @ self._weights).mean(0)
         # Choices are fitted to the soft-optimal ones, as a gradient would die on a confident actor.
         wanted = (values.detach() / settings.entropy).softmax(-1)
         gain = (wanted * (values + CHOICE_WEIGHT * logits.log_softmax(-1))).sum(-1)

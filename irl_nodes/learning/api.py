@@ -16,30 +16,11 @@ from irl_nodes.learning.gymnasium_arena import GymnasiumArena
 from irl_nodes.learning.habits import merits_among, steps_needed
 from irl_nodes.learning.loop import Problem, train
 from irl_nodes.learning.outcome import Outcome
+from irl_nodes.learning.presets import PATIENT, SHORT, hasty
 from irl_nodes.learning.settings import Settings
 from irl_nodes.learning.spaces import SpacePolicy, encoding_for, flattened, unflattened
 from irl_nodes.worker import Worker
 
-# In a short episode an action's effect shows at once, so learning can be hastier and make more of
-# each step. On long ones that is unstable.
-SHORT = 60  # steps
-HASTY: dict[str, Any] = {
-    "round_steps": 250,
-    "eager_updates": 8000,
-    "lookahead": 2,
-    "target_rate": 0.1,
-    "learning_rate": 6e-3,
-    "batch": 192,
-    "demonstrated_share": 0.33,
-    "averaging_rate": 0.006,
-    "critic_warm_up": 200,
-    "slips": 0.02,
-    "blur": 0.1,
-    "discriminator_updates": 30,
-    "fine_rounds": 4,
-    "cloning_half_life": 300,
-}
-PATIENT: dict[str, Any] = {"critic_width": 128}
 LONGEST_EPISODE = 10  # times the longest demonstration, for environments without a time limit
 
 
@@ -85,7 +66,8 @@ def learn(
     longest = max(map(len, shown))
     usual, gamma = PATIENT, discount_for(shown)
     if longest <= SHORT:
-        usual, encoding = HASTY, replace(encoding, scale=2 * encoding.scale)
+        usual = hasty(longest, encoding, on_policy=settings.get("optimiser") == "trpo")
+        encoding = replace(encoding, scale=2 * encoding.scale)
         # A discriminator judges every step, so it needs less foresight than μ does.
         gamma **= 1.5 if algo == "gail" else 1
     settings.setdefault("max_steps", 50_000)

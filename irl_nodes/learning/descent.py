@@ -5,14 +5,14 @@ from contextlib import contextmanager
 
 import torch
 from torch import Tensor, nn
-from torch.optim.adam import adam
+from torch.optim.adamw import adamw
 
 
 class Adam:
-    """torch's functional Adam. Its optimiser classes import the compiler, which takes a second."""
+    """torch's functional AdamW. Its optimiser classes import the compiler, which takes a second."""
 
-    def __init__(self, network: nn.Module, rate: float) -> None:
-        self.rate = rate
+    def __init__(self, network: nn.Module, rate: float, decay: float = 0.0) -> None:
+        self.rate, self._decay = rate, decay
         self._parameters: list[Tensor] = list(network.parameters())
         self._means = [torch.zeros_like(parameter) for parameter in self._parameters]
         self._squares = [torch.zeros_like(parameter) for parameter in self._parameters]
@@ -21,10 +21,10 @@ class Adam:
     def descend(self, loss: Tensor) -> None:
         slopes = [slope.contiguous() for slope in torch.autograd.grad(loss, self._parameters)]
         with torch.no_grad():
-            adam(
+            adamw(
                 self._parameters, slopes, self._means, self._squares, [], self._counts,
                 fused=True, amsgrad=False, maximize=False,
-                lr=self.rate, beta1=0.9, beta2=0.999, eps=1e-8, weight_decay=0.0,
+                lr=self.rate, beta1=0.9, beta2=0.999, eps=1e-8, weight_decay=self._decay,
             )  # fmt: skip
 
 

@@ -49,7 +49,9 @@ class Settings:
     slowing: int = 5000  # updates after which the learning rate has halved
     noise: float = 0.3
     slips: float = 0.06
-    blur: float = 0.0  # noise on the observations in a batch, which stands in for more data
+    blur: float = 0.0  # noise on the first batches' observations, which stands in for more data
+    weight_decay: float = 0.0  # the critics'
+    foresight: float = 0.0  # the critics see an observation this many of the action's steps on
 
     # Cloning: the start, and the fading term that keeps the policy near it.
     cloning_updates: int = 1500
