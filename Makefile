@@ -37,7 +37,7 @@ success: $(READY)
 	$(BIN)/python benchmarks/success.py --keep $(KEPT) $(if $(DATA),--data $(DATA))
 	$(if $(DATA),$(BIN)/python benchmarks/motion.py --keep $(KEPT) $(DATA)/panda-open-box $(DATA)/panda-pour)
 	$(BIN)/python benchmarks/robustness.py $(KEPT)/pick_place/apprenticeship/* $(KEPT)/stack/* --cases harsh
-	$(BIN)/python benchmarks/robustness.py $(KEPT)/pick_place/apprenticeship/11 $(KEPT)/stack/11 --cases moved
+	$(BIN)/python benchmarks/robustness.py $(KEPT)/pick_place/apprenticeship/41 $(KEPT)/stack/41 --cases moved
 	$(BIN)/python benchmarks/robustness.py $(KEPT)/stack/* --cases untracked
 	$(BIN)/python benchmarks/classic_control.py
 	$(BIN)/python benchmarks/classic_control.py --score

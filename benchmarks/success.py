@@ -1,6 +1,6 @@
 """Success rates through the `irl` command, each on 100 unseen starts, with cloning beside it.
 
-Usage: success.py [--keep FOLDER] [--seeds 11 12 13] [--data FOLDER] [--ideal] [PATTERN...]
+Usage: success.py [--keep FOLDER] [--seeds 41 42 43] [--data FOLDER] [--ideal] [PATTERN...]
 
 Each seed has demonstrations of its own. Patterns pick cases by name. Finished runs in a kept folder
 are reused, so an interrupted benchmark resumes.
@@ -24,7 +24,6 @@ from irl_sim.starts import Purpose
 
 EXAMPLES = Path(__file__).resolve().parents[1] / "examples"
 SCRATCH = "--from-scratch"
-LATER = 21, 22, 23  # for cases whose first seeds showed faults, and for those that they build on
 REAL = "franka-stack", "franka-tower"  # recordings that are not shipped
 HEADINGS = (
     "case", "seeds", "success %", "cloning %", "shown way %", "kept iteration", "1000 steps",
@@ -40,7 +39,7 @@ class Case:
     style: str = ""
     reward_from: str = ""
     operator: str = "scripted"
-    seeds: tuple[int, ...] = (11, 12, 13)
+    seeds: tuple[int, ...] = (41, 42, 43)
 
 
 CASES = {
@@ -50,39 +49,33 @@ CASES = {
         for algo in ("apprenticeship", "gail")
     },
     **{
-        f"pick_place/scratch/{algo}": Case("pick_place", f"--algo {algo} {SCRATCH}", seeds=LATER)
+        f"pick_place/scratch/{algo}": Case("pick_place", f"--algo {algo} {SCRATCH}")
         for algo in ("apprenticeship", "mwal", "maxent", "bayesian", "gail")
     },
-    "pick_place/scratch/equal": Case("pick_place", f"--algo equal {SCRATCH}", seeds=LATER[:1]),
-    "pick_place/two-episodes": Case("pick_place", episodes=2, seeds=LATER),
+    "pick_place/scratch/equal": Case("pick_place", f"--algo equal {SCRATCH}", seeds=(41,)),
+    "pick_place/two-episodes": Case("pick_place", episodes=2),
     **{
         f"hesitant/{algo}": Case("pick_place", f"--algo {algo}", operator="hesitant")
         for algo in ("apprenticeship", "gail")
     },
-    "keyed/apprenticeship": Case("pick_place", operator="keyed", seeds=(11,)),
+    "keyed/apprenticeship": Case("pick_place", operator="keyed", seeds=(41,)),
     "stack": Case("stack"),
     "franka-stack": Case("stack"),
-    "franka-tower": Case("tower", seeds=(11, 12)),
+    "franka-tower": Case("tower", seeds=(41, 42)),
     "push": Case("push"),
-    "trays": Case(str(EXAMPLES / "trays.yaml"), seeds=(12,)),
-    "turned": Case(str(EXAMPLES / "turned.yaml"), seeds=(11,)),
+    "trays": Case(str(EXAMPLES / "trays.yaml"), seeds=(41,)),
+    "turned": Case(str(EXAMPLES / "turned.yaml"), seeds=(41,)),
     **{
-        f"detour/{style}/{algo}": Case(
-            "detour", f"--algo {algo} {SCRATCH}", style=style, seeds=LATER
-        )
+        f"detour/{style}/{algo}": Case("detour", f"--algo {algo} {SCRATCH}", style=style)
         for style in ("left", "right", "over")
         for algo in ("apprenticeship", "maxent", "gail")
     },
     "xarm6/pick_place": Case(
-        "pick_place", "--robot xarm6", reward_from="pick_place/scratch/maxent", seeds=LATER
+        "pick_place", "--robot xarm6", reward_from="pick_place/scratch/maxent"
     ),
     **{
         f"xarm6/detour/{style}": Case(
-            "detour",
-            "--robot xarm6",
-            style=style,
-            reward_from=f"detour/{style}/maxent",
-            seeds=LATER,
+            "detour", "--robot xarm6", style=style, reward_from=f"detour/{style}/maxent"
         )
         for style in ("left", "right")
     },

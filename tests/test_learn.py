@@ -3,6 +3,7 @@ import pickle
 import gymnasium
 import numpy as np
 import pytest
+import torch
 from gymnasium import spaces
 
 from irl_nodes import Episode, learn
@@ -133,7 +134,8 @@ def test_the_baseline_of_a_run_from_scratch_is_the_start_of_any_other():
     scratch, started = (
         learn(Point, SHOWN, from_scratch=choice, seed=3, **BRIEF) for choice in (True, False)
     )
-    baseline = pickle.loads(pickle.dumps(scratch)).outcome.cloned
+    with torch.no_grad():
+        baseline = pickle.loads(pickle.dumps(scratch)).outcome.cloned
     assert np.array_equal(baseline.weights[0], started.outcome.history[0].policy.weights[0])
     assert not np.array_equal(baseline.weights[0], scratch.outcome.history[0].policy.weights[0])
 
@@ -156,6 +158,22 @@ def test_ending_early_is_neither_sought_nor_shunned(algo, stop):
     shown = play(Corridor, lambda place: 3 if place < stop else 2)
     policy = learn(Corridor, [shown], algo, from_scratch=True, max_steps=12_000, width=32)
     assert play(Corridor, policy.act).observations == shown.observations
+
+
+class Unhurried(Point):
+    """It ends at the goal, and gives a learner 40 times as long as a demonstration takes."""
+
+    def step(self, action):
+        observation, _, _, _, info = super().step(action)
+        return observation, 0.0, info["distance"] < 0.1, self.steps == 300, {}
+
+
+def test_the_reward_is_revised_as_often_when_failures_outlast_the_demonstrations():
+    shown = [play(Unhurried, lambda o: np.clip(4 * o["to_go"], -2, 2), seed) for seed in range(10)]
+    policy = learn(Unhurried, shown, from_scratch=True, max_steps=10_000, width=64)
+    steps = [checkpoint.steps for checkpoint in policy.outcome.history]
+    assert np.diff(steps).max() < 2100  # a solve and a trial, each ending on a whole episode
+    assert max(len(play(Unhurried, policy.act, seed)) for seed in range(100, 110)) < 40
 
 
 def test_a_time_cap_keeps_the_best_so_far():

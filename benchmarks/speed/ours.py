@@ -23,7 +23,7 @@ from irl_nodes.cli.commands import app
 from irl_nodes.learning import api, loop
 
 SCORED_EPISODES, SCORED_FAILURES, SELECTION_SEED = 24, 4, 2 * 10**6
-CAPS = 12, 30, 120  # s; a seed repeats, so a run with a higher cap begins like the one before
+CAPS = 9, 20, 120  # s; a seed repeats, so a run with a higher cap begins like the one before
 
 
 def on_panda_gym(problem, algo, scratch, seed):

@@ -42,7 +42,8 @@ class ActorCritic(Optimiser):
             round(settings.batch * settings.demonstrated_share) if replay.demonstrated else 0
         )
         self._everyone = torch.arange(settings.batch)
-        self._foresight = Foresight(replay, settings.foresight) if settings.foresight else None
+        foresees = settings.foresight and actor.layout.continuous
+        self._foresight = Foresight(replay, settings.foresight) if foresees else None
         self._updates = 0
 
     def improve(self, steps: int) -> None:

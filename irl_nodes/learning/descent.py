@@ -34,7 +34,8 @@ def seeded_on_one_core(seed: int) -> Iterator[None]:
     threads = torch.get_num_threads()
     torch.set_num_threads(1)
     try:
-        with torch.random.fork_rng(devices=[]):
+        # Leaving inference mode also turns gradients on, whatever the caller has set.
+        with torch.random.fork_rng(devices=[]), torch.inference_mode(False):
             torch.manual_seed(seed)
             yield
     finally:

@@ -37,5 +37,6 @@ class Foresight:
         terms = np.hstack([products.reshape(len(s), count), s, choices])
         self._gram += terms.T @ terms
         self._moments += terms.T @ (replay["observation"][rows + 1] - s)
-        b = np.linalg.solve(self._gram, self._moments)[:count].reshape(self._size + 1, -1)
-        self._b = torch.from_numpy(self._steps * b).float()
+        # numpy's solver would take the simulator's core too.
+        fit = torch.linalg.solve(torch.from_numpy(self._gram), torch.from_numpy(self._moments))
+        self._b = self._steps * fit[:count].reshape(self._size + 1, -1).float()

@@ -50,11 +50,13 @@ class Gail(RewardModel):
     def revise(self, trial: Sequence[Episode]) -> dict[str, float]:
         return {"discriminator_accuracy": self._accuracy}
 
-    def follow(self) -> None:
+    def follow(self, steps: int) -> None:
         settings, replay = self._settings, self._replay
         labels = torch.cat([torch.ones(settings.batch), torch.zeros(settings.batch)])
         recent = max(replay.demonstrated, replay.size - settings.discriminator_memory)
-        sides = self._padded(0, replay.demonstrated), self._padded(recent, replay.size)
+        updates = max(settings.discriminator_updates, round(settings.discriminator_pace * steps))
+        spans = (0, replay.demonstrated), (recent, replay.size)
+        sides = [self._padded(low, high, updates) for low, high in spans]
         theirs, ours = (replay.ended(side).mean() + 1e-3 for side in sides)
         self._ended_logit = float(np.log(theirs / ours)) if theirs > 1e-3 else LOGIT_RANGE[0]
         scattered = round(SCATTERED * settings.batch)
@@ -75,9 +77,9 @@ class Gail(RewardModel):
             )
         self._accuracy = float(((logits > 0) == labels).float().mean())
 
-    def _padded(self, low: int, high: int) -> np.ndarray:
+    def _padded(self, low: int, high: int, updates: int) -> np.ndarray:
         """A batch of rows for each update, from the episodes in [low, high)."""
-        replay, shape = self._replay, (self._settings.discriminator_updates, self._settings.batch)
+        replay, shape = self._replay, (updates, self._settings.batch)
         ends = np.unique(replay["last"][low:high])
         firsts = np.searchsorted(replay["last"], ends)
         is_over = replay["terminated"][ends] | (ends < replay.whole)

@@ -27,8 +27,9 @@ from irl_nodes.policy import Policy
 from irl_nodes.worker import Result, Worker
 
 # A conclusive test allows one failure, and one more for each this many iterations without one.
-RELENTING = 10
+RELENTING = 5
 TRIAL_WORTH = 1.5  # rounds of updates that run beside a trial
+SHORTEST_TRIAL = 250  # steps, for which a shorter round's updates would leave this core idle
 ON_POLICY_ROUND = 4  # times as many steps
 
 
@@ -121,21 +122,23 @@ class Learner:
     def solve(self, interrupted: Callable[[], bool]) -> bool:
         """Improve the policy for the current reward. False if the steps have run out before."""
         settings, optimiser = self._settings, self._optimiser
-        for done in range(settings.fine_rounds if self.reward.settled else settings.coarse_rounds):
+        practised = 0
+        for _ in range(settings.fine_rounds if self.reward.settled else settings.coarse_rounds):
             # Room is left for this round and for the trials that follow it.
             if settings.max_steps and self._steps + 4 * self._largest_job > settings.max_steps:
-                return done > 0
-            if interrupted():
+                return practised > 0
+            if interrupted() or practised >= (settings.solve_steps or np.inf):
                 break
             job = _practise, self._policy(self._actor), settings, optimiser.on_policy, self._seed()
-            episodes = self._while_improving(self._worker.start(*job), 1.0)
-            self._count(episodes)
+            episodes = self._while_improving(self._worker.start(*job), self._backlog)
+            steps = self._count(episodes)
+            practised += steps
             self._replay.add(episodes)
-            self.reward.follow()
+            self.reward.follow(steps)
             if optimiser.on_policy:
-                optimiser.improve(sum(map(len, episodes)))
+                optimiser.improve(steps)
             else:
-                self._backlog = sum(map(len, episodes))
+                self._backlog = steps
         return True
 
     def _try(self, policy: Policy, score: Callable[[Policy], float] | None = None) -> Trial:
@@ -144,21 +147,23 @@ class Learner:
             rated = float(score(policy))
             trial = replace(waiting(), score=rated)
         else:
-            trial = self._while_improving(waiting, TRIAL_WORTH)
+            worth = round(TRIAL_WORTH * max(self._backlog, SHORTEST_TRIAL))
+            trial = self._while_improving(waiting, worth)
         self._count(trial.episodes)
         if not self._optimiser.on_policy:
             # Where the policy gets stuck without noise is worth learning from; idling on is not.
             self._replay.add([e.first(horizon_of(self._problem.gamma)) for e in trial.episodes])
         return trial
 
-    def _while_improving(self, waiting: Callable[[], Result], rounds: float) -> Result:
+    def _while_improving(self, waiting: Callable[[], Result], steps: int) -> Result:
         if self._backlog:
-            self._optimiser.improve(round(rounds * self._backlog))
+            self._optimiser.improve(steps)
         return waiting()
 
-    def _count(self, episodes: Sequence[Episode]) -> None:
+    def _count(self, episodes: Sequence[Episode]) -> int:
         steps = sum(map(len, episodes))
         self._steps, self._largest_job = self._steps + steps, max(self._largest_job, steps)
+        return steps
 
     def _reward_model(self) -> RewardModel:
         problem, replay, settings = self._problem, self._replay, self._settings

@@ -32,7 +32,7 @@ class Checkpoint:
 class Outcome:
     """For a linear reward, `points` holds each checkpoint's μ, and `mixture` is over those."""
 
-    _clone: Callable[[], Policy | None]
+    _clone: Callable[[], Policy | None] = field(repr=False, compare=False)
     history: list[Checkpoint] = field(default_factory=list)
     converged: bool = False
     points: np.ndarray | None = None

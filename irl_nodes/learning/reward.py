@@ -23,5 +23,5 @@ class RewardModel:
         """Once an iteration: learn from rollouts of the current policy. Returns figures to log."""
         raise NotImplementedError
 
-    def follow(self) -> None:
-        """Once a round: learn from what has been added to the replay."""
+    def follow(self, steps: int) -> None:
+        """Once a round: learn from the replay, to which `steps` have been added."""

@@ -27,7 +27,8 @@ class Settings:
     # Solves are coarse while the reward still moves, and fine once it has settled.
     coarse_rounds: int = 4
     fine_rounds: int = 6
-    round_steps: int = 400
+    round_steps: int = 400  # at least, as a round holds whole episodes
+    solve_steps: int | None = None  # ends a solve before its rounds are up
     updates_per_step: float = 0.45
     eager_updates: int = 0  # this many come at twice that rate
     min_iterations: int = 4
@@ -37,21 +38,21 @@ class Settings:
 
     width: int = 128
     critic_width: int = 64
-    learning_rate: float = 1e-3
+    learning_rate: float = 2.5e-3
     batch: int = 128
 
     # Soft actor-critic.
     demonstrated_share: float = 0.25
-    lookahead: int = 5
-    target_rate: float = 0.02
+    lookahead: int = 2  # more would blame an action for the exploration that follows it
+    target_rate: float = 0.05
     averaging_rate: float = 0.005
     critic_warm_up: int = 400
     slowing: int = 5000  # updates after which the learning rate has halved
     noise: float = 0.3
     slips: float = 0.06
     blur: float = 0.0  # noise on the first batches' observations, which stands in for more data
-    weight_decay: float = 0.0  # the critics'
-    foresight: float = 0.0  # the critics see an observation this many of the action's steps on
+    weight_decay: float = 0.1  # the critics'
+    foresight: float = 1.5  # the critics see an observation this many of the action's steps on
 
     # Cloning: the start, and the fading term that keeps the policy near it.
     cloning_updates: int = 1500
@@ -60,7 +61,8 @@ class Settings:
     cloning_half_life: int = 1500
 
     # GAIL.
-    discriminator_updates: int = 10
+    discriminator_updates: int = 10  # in each round, or more if the pace asks for it
+    discriminator_pace: float = 0.0  # updates for each step
     discriminator_noise: float = 0.1
     gradient_penalty: float = 0.1
     discriminator_memory: int = 20_000
