@@ -14,6 +14,7 @@ from irl_nodes.nodes.process import run
 from irl_nodes.nodes.sensors import Sensors
 from irl_nodes.nodes.steering import STEERING
 from irl_nodes.runs.anticipation import Anticipation
+from irl_nodes.runs.lifting import LiftFirst
 from irl_nodes.runs.preflight import require_familiar, require_fit, require_known_load
 from irl_nodes.runs.referee import Referee
 from irl_sim.actions import Actions
@@ -40,6 +41,7 @@ class PolicyNode(Driver):
         self.connect(task, robot, task.names, self.options["dry_run"])
         self._sensors = Sensors(self, task, robot, self.joints, self.poses)
         self._observe, self._actions = Observer(task, robot), Actions(task, robot)
+        self._lift_first = LiftFirst(task)
         self._beliefs = {
             name: self.publisher(PoseStamped, task.pose_topic(name))
             for name in task.untracked
@@ -105,6 +107,7 @@ class PolicyNode(Driver):
         if not np.isfinite(action).all():
             raise Unsafe("the policy's action is not finite")
         self._twist, is_open = self._actions.decode(action, state, self._is_open)
+        self._twist[:2] *= self._lift_first(state, self._twist)
         # A real gripper may take half a second to answer, and gets no other goal meanwhile.
         gap, patience = self._asked
         if patience and abs(state.opening - gap) < ANSWER:
