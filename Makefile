@@ -12,7 +12,7 @@ EXTRAS := test,ray,ros
 endif
 READY := .venv/ready-$(ROS)
 
-.PHONY: setup demo test success bench
+.PHONY: setup demo test success success-ur5 bench
 
 setup: $(READY)
 
@@ -33,7 +33,7 @@ test: $(READY)
 
 # Every success rate in the docs. DATA names the folder with the recordings that are not shipped.
 success: KEPT := .bench/success
-success: $(READY)
+success: $(READY) success-ur5
 	$(BIN)/python benchmarks/success.py --keep $(KEPT) $(if $(DATA),--data $(DATA))
 	$(if $(DATA),$(BIN)/python benchmarks/motion.py --keep $(KEPT) $(DATA)/panda-open-box $(DATA)/panda-pour)
 	$(BIN)/python benchmarks/robustness.py $(KEPT)/pick_place/apprenticeship/* $(KEPT)/stack/* --cases harsh
@@ -41,6 +41,21 @@ success: $(READY)
 	$(BIN)/python benchmarks/robustness.py $(KEPT)/stack/* --cases untracked
 	$(BIN)/python benchmarks/classic_control.py
 	$(BIN)/python benchmarks/classic_control.py --score
+
+# An arm that is not built in, by the steps of the hardware guide.
+UR5 := .bench/ur5
+success-ur5: $(UR5)/run
+	$(BIN)/irl eval $<
+	$(BIN)/irl deploy $< --episodes 100
+
+$(UR5)/run: SCENE := --task $(UR5)/task.yaml --robot $(UR5)/ur5.yaml --seed 41
+$(UR5)/run: | $(READY)
+	rm -rf $(UR5)
+	$(BIN)/pip install --quiet --no-deps --target $(UR5)/models example-robot-data==6.0.0
+	$(BIN)/irl profile $$(find $(UR5)/models -name ur5_robot.urdf) --out $(UR5)/ur5.yaml
+	$(BIN)/irl task pick_place --table-height -0.03 --out $(UR5)/task.yaml
+	$(BIN)/irl record $(SCENE) --out $(UR5)/demos
+	$(BIN)/irl train $(UR5)/demos $(SCENE) --out $@
 
 # Speed, side by side with the peers. ARGS go to benchmarks/speed/compare.py.
 bench: $(READY) .bench/ready
