@@ -25,7 +25,8 @@ class LiftFirst:
             return 1.0
         load = state.held.argmax()
         offsets = state.positions - state.positions[load]
-        gaps = np.abs(offsets) - (self._sizes + self._sizes[load]) / 2
+        boxes = np.einsum("kij,kj->ki", np.abs(state.rotations), self._sizes)
+        gaps = np.abs(offsets) - (boxes + boxes[load]) / 2
         beside = gaps[:, :2].max(-1)
         ahead = offsets[:, :2] @ twist[:2] > 0
         in_the_way = self._unseen & ahead & (beside > -CLEARANCE) & (gaps[:, 2] < CLEARANCE)
