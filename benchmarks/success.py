@@ -93,12 +93,19 @@ def demonstrations(case, seed, folder):
         / "bags"
         / f"{Path(case.task).stem}-{case.operator}-{case.style}-{case.episodes}-{seed}"
     )
-    if not bags.exists() and case.operator == "keyed":
-        record_keyed(bags, case.episodes, seed)
-    elif not bags.exists():
-        style = ["--style", case.style] if case.style else []
-        irl("record", "--task", case.task, "--out", bags, "--seed", seed,
-            "--operator", case.operator, "--episodes", case.episodes, *style)  # fmt: skip
+    if bags.exists():
+        return bags
+    bags.parent.mkdir(parents=True, exist_ok=True)
+    # A recording that was interrupted must not pass for a whole one.
+    with tempfile.TemporaryDirectory(dir=bags.parent) as scratch:
+        new = Path(scratch) / "bags"
+        if case.operator == "keyed":
+            record_keyed(new, case.episodes, seed)
+        else:
+            style = ["--style", case.style] if case.style else []
+            irl("record", "--task", case.task, "--out", new, "--seed", seed,
+                "--operator", case.operator, "--episodes", case.episodes, *style)  # fmt: skip
+        new.rename(bags)
     return bags
 
 
