@@ -170,9 +170,9 @@ class Unhurried(Point):
 
 def test_the_reward_is_revised_as_often_when_failures_outlast_the_demonstrations():
     shown = [play(Unhurried, lambda o: np.clip(4 * o["to_go"], -2, 2), seed) for seed in range(10)]
-    policy = learn(Unhurried, shown, from_scratch=True, max_steps=10_000, width=64)
+    policy = learn(Unhurried, shown, from_scratch=True, max_steps=18_000, width=64)
     steps = [checkpoint.steps for checkpoint in policy.outcome.history]
-    assert np.diff(steps).max() < 2100  # a solve and a trial, each ending on a whole episode
+    assert np.diff(steps).max() < 1800  # a solve and a trial, each ending on a whole episode
     assert max(len(play(Unhurried, policy.act, seed)) for seed in range(100, 110)) < 40
 
 

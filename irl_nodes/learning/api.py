@@ -21,7 +21,7 @@ from irl_nodes.learning.settings import Settings
 from irl_nodes.learning.spaces import SpacePolicy, encoding_for, flattened, unflattened
 from irl_nodes.worker import Worker
 
-LONGEST_EPISODE = 10  # times the longest demonstration, for environments without a time limit
+LONGEST_EPISODE = 10  # times the longest demonstration; a learner that is lost learns more afresh
 
 
 @dataclass(frozen=True)
@@ -90,7 +90,7 @@ def learn(
         problem = replace(
             problem, score=lambda network: score(SpacePolicy(network, observation_space))
         )
-    limit = needed or LONGEST_EPISODE * max(longest, 100)
+    limit = needed or LONGEST_EPISODE * max(longest, 5)
     arena = GymnasiumArena(lambda: TimeLimit(make_env(), limit), problem)
 
     def out_of_time() -> bool:

@@ -122,17 +122,18 @@ class Learner:
     def solve(self, interrupted: Callable[[], bool]) -> bool:
         """Improve the policy for the current reward. False if the steps have run out before."""
         settings, optimiser = self._settings, self._optimiser
-        practised = 0
-        for _ in range(settings.fine_rounds if self.reward.settled else settings.coarse_rounds):
+        rounds = settings.fine_rounds if self.reward.settled else settings.coarse_rounds
+        done = practised = 0
+        while practised < settings.solve_steps if settings.solve_steps else done < rounds:
             # Room is left for this round and for the trials that follow it.
             if settings.max_steps and self._steps + 4 * self._largest_job > settings.max_steps:
-                return practised > 0
-            if interrupted() or practised >= (settings.solve_steps or np.inf):
+                return done > 0
+            if interrupted():
                 break
             job = _practise, self._policy(self._actor), settings, optimiser.on_policy, self._seed()
             episodes = self._while_improving(self._worker.start(*job), self._backlog)
             steps = self._count(episodes)
-            practised += steps
+            done, practised = done + 1, practised + steps
             self._replay.add(episodes)
             self.reward.follow(steps)
             if optimiser.on_policy:

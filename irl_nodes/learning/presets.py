@@ -38,8 +38,6 @@ HASTY: dict[str, Any] = {
 # A round is one episode: an actor this quick soon finds the critics' mistakes, and only trying them
 # out corrects those. One that fails may go on for far longer than any demonstration.
 BY_EPISODE: dict[str, Any] = {
-    "coarse_rounds": 65,
-    "fine_rounds": 65,
     "solve_steps": 650,
     "discriminator_updates": 1,
     "discriminator_pace": 1 / 8,

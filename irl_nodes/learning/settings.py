@@ -28,7 +28,7 @@ class Settings:
     coarse_rounds: int = 4
     fine_rounds: int = 6
     round_steps: int = 400  # at least, as a round holds whole episodes
-    solve_steps: int | None = None  # ends a solve before its rounds are up
+    solve_steps: int | None = None  # in place of those numbers of rounds
     updates_per_step: float = 0.45
     eager_updates: int = 0  # this many come at twice that rate
     min_iterations: int = 4
