@@ -12,7 +12,7 @@ from unittest.mock import patch
 import numpy as np
 from problems import STEPS, PandaGym, Relative
 
-from irl_nodes.runs.evaluation import BATCH, Simulator, try_unseen
+from irl_nodes.runs.evaluation import BATCH, Simulator, evaluate
 from irl_nodes.runs.folder import load_run
 from irl_nodes.worker import Worker
 from irl_sim.bullet import pybullet
@@ -21,6 +21,7 @@ from irl_sim.starts import Purpose
 from irl_sim.state import STEP
 
 PANDA_GYM_STEP, BATCHES, FINE_RATE = 0.04, 4, 500
+STARTS = 300  # on 100, chance alone moves a success rate by three points
 
 
 def panda_gym_speed():
@@ -63,7 +64,8 @@ def success(run, physics_rate):
     simulator = Simulator(run.task, run.robot)
     simulator.envs = ArmVectorEnv(run.task, run.robot, BATCH, physics_rate=physics_rate)
     with Worker(simulator) as worker:
-        return sum(rollout.success for rollout in try_unseen(worker, run.policy))
+        rollouts = evaluate(worker, run.policy, simulator.starts(Purpose.EVALUATION, 0, STARTS))
+        return round(100 * np.mean([rollout.success for rollout in rollouts]), 1)
 
 
 def main():
