@@ -38,7 +38,7 @@ def test_the_actions_effect_is_told_from_drift_and_from_resets():
     assert np.abs(ahead - seen - 2 * effect(seen, actions)).max() < 0.005
 
 
-def test_large_spaces_go_without_foresight():
-    sizes = (21, 3), (300, 20), (400, 1)
+def test_large_and_discrete_spaces_go_without_foresight():
+    sizes = (21, 3), (300, 20), (400, 1), (9, 0)
     used = [hasty(30, encoding(*size), on_policy=False)["foresight"] > 0 for size in sizes]
-    assert used == [True, False, False]
+    assert used == [True, False, False, False]

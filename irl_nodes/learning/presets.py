@@ -56,6 +56,6 @@ def hasty(longest: int, encoding: Encoding, on_policy: bool) -> dict[str, Any]:
     """For demonstrations of at most `longest` steps."""
     if on_policy:
         return HASTY | ON_POLICY
-    affordable = len(encoding.centre) ** 2 * encoding.layout.continuous <= MOST_EFFECTS
+    affordable = 0 < len(encoding.centre) ** 2 * encoding.layout.continuous <= MOST_EFFECTS
     sized = {"round_steps": max(longest, 10), "foresight": Settings.foresight * affordable}
     return HASTY | BY_EPISODE | sized
