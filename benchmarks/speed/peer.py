@@ -141,7 +141,8 @@ def clone(actor, shown):
 
 def main():
     problem, seed, bags, optimiser, start, cap, python = sys.argv[1:]
-    torch.set_num_threads(CORES)
+    # A second thread slows it down: while it waits, it spins on a core that the environments need.
+    torch.set_num_threads(1)
     hosts = [Remote(python, problem, seed, bags) for _ in range(CORES)]
     episodes = hosts[0].ask("demonstrations").answer()
     shown = [Trajectory(seen, done, None, terminal=False) for seen, done in episodes]
