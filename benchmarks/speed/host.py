@@ -9,13 +9,21 @@ from multiprocessing.connection import Connection
 
 from problems import problem_named
 
+from irl_nodes.learning.habits import steps_needed
+from irl_nodes.learning.spaces import encoding_for
+
 
 class Host:
     def __init__(self, pipe, problem):
         self._pipe, self._problem = pipe, problem
 
     def demonstrations(self):
-        return [(one.observations, one.actions) for one in self._problem.demonstrations()]
+        """Without idle endings, which our learner cuts off for itself."""
+        shown = self._problem.demonstrations()
+        scale = encoding_for(self._envs.single_action_space, shown).scale
+        if needed := steps_needed(shown, scale):
+            shown = [one.first(needed) for one in shown]
+        return [(one.observations, one.actions) for one in shown]
 
     def open(self, count):
         self._envs = self._problem.envs(count)
@@ -24,8 +32,7 @@ class Host:
         return self._envs.reset(seed=seed)[0]
 
     def step(self, actions):
-        observations, _, _, truncated, _ = self._envs.step(actions)
-        return observations, truncated
+        return self._envs.step(actions)[0]
 
     def judge(self, number):
         def act(observations):
