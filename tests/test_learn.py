@@ -1,3 +1,4 @@
+import multiprocessing
 import pickle
 
 import gymnasium
@@ -174,6 +175,18 @@ def test_the_reward_is_revised_as_often_when_failures_outlast_the_demonstrations
     steps = [checkpoint.steps for checkpoint in policy.outcome.history]
     assert np.diff(steps).max() < 1800  # a solve and a trial, each ending on a whole episode
     assert max(len(play(Unhurried, policy.act, seed)) for seed in range(100, 110)) < 40
+
+
+def test_nothing_is_practised_after_the_last_checkpoint():
+    steps = multiprocessing.Value("i", 0)
+
+    class Counted(Point):
+        def step(self, action):
+            steps.value += 1
+            return super().step(action)
+
+    history = learn(Counted, SHOWN, from_scratch=True, max_iterations=1).outcome.history
+    assert (history[-1].iteration, history[-1].steps) == (1, steps.value)
 
 
 def test_a_time_cap_keeps_the_best_so_far():

@@ -71,7 +71,8 @@ def train(
             stalled = outcome.stalled_for >= settings.patience
             outcome.converged = latest.rating.conclusive or stalled or settings.algo == "bc"
             report(outcome)
-            if outcome.converged or interrupted() or not learner.solve(interrupted):
+            over = outcome.converged or iteration == settings.max_iterations or interrupted()
+            if over or not learner.solve(interrupted):
                 break
         if isinstance(reward := learner.reward, LinearReward):
             outcome.points = reward.rule.points
