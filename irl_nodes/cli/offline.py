@@ -1,5 +1,6 @@
 """The commands that lead from bags to a policy. None of them needs ROS."""
 
+import gc
 import json
 import sys
 from contextlib import redirect_stdout
@@ -88,6 +89,7 @@ def train(
             optimiser=optimiser, projection=projection, states_only=states_only,
             entropy=entropy, gamma=gamma,
         )  # fmt: skip
+    gc.freeze()  # or leaving would spend most of a second on collecting torch's modules
 
 
 def sweep(
