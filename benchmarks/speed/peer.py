@@ -129,7 +129,7 @@ def with_ppo(envs, reward, seed, cloning):
     )  # fmt: skip
     # The recipe's batch of 1024 demonstrated steps is more than ten episodes have.
     rounds = {"gen_replay_buffer_capacity": 512, "n_disc_updates_per_round": 8}
-    return learner, rounds | {"demo_batch_size": 256}
+    return learner, rounds | {"demo_batch_size": 128}
 
 
 def clone(actor, shown):
