@@ -2,7 +2,7 @@
 <?xml-model href="http://download.ros.org/schema/package_format3.xsd" schematypens="http://www.w3.org/2001/XMLSchema"?>
 <package format="3">
   <name>irl_nodes</name>
-  <version>0.5.0</version>
+  <version>0.5.1</version>
   <description>Learning from demonstration for ROS 2 arms: a policy and a readable reward</description>
   <maintainer email="maintainers@irl-nodes.example">The irl_nodes maintainers</maintainer>
   <license>Apache-2.0</license>

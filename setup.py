@@ -11,7 +11,7 @@ ENVIRONMENT = Path(__file__).resolve().parent / ".venv" / "bin" / "python"
 
 setup(
     name="irl_nodes",
-    version="0.5.0",
+    version="0.5.1",
     description="Learning from demonstration for ROS 2 arms: a policy and a readable reward",
     license="Apache-2.0",
     packages=[*find_packages(include=["irl_nodes*"]), "irl_sim"],

@@ -69,7 +69,7 @@ def curves(results):
             points = np.array([(p["seconds"], 100 * p["success"]) for p in run["points"]])
             (handles[label],) = axes.plot(*points.T, color=colour, linewidth=1)
             axes.plot(*points[-1:].T, "o" if run["points"][-1]["confirmed"] else "x", color=colour)
-    grid[0].set_ylabel("success (%)")
+    grid[0].set(ylabel="success (%)", xlim=(1, None))
     figure.legend(handles.values(), handles, loc="outside lower center", ncols=4, frameon=False)
     return figure
 
